@@ -1,0 +1,13 @@
+cmake_minimum_required(VERSION 3.25)
+include(cmake/Toolchain.cmake)
+# MLIR's package files fail to load unless C is enabled.
+project(Graft VERSION 0.1.0 LANGUAGES C CXX)
+
+include(cmake/BuildSettings.cmake)
+include(cmake/StaticMLIR.cmake)
+include(cmake/GraftLibrary.cmake)
+
+add_subdirectory(include/graft)
+add_subdirectory(lib)
+add_subdirectory(tools)
+add_subdirectory(test)

@@ -1,0 +1,17 @@
+# Settings that the compiler and the runtime share.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
+# -fPIC everywhere, executables too, so that one precompiled header fits all.
+add_compile_options(-fPIC -Wall -Wextra -Wno-unused-parameter
+                    -ffunction-sections -fdata-sections)
+# DT_RUNPATH in a library loaded before TensorFlow breaks `import tensorflow`.
+add_link_options(-fuse-ld=lld LINKER:--as-needed,--gc-sections,--disable-new-dtags)

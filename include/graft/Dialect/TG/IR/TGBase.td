@@ -1,0 +1,15 @@
+#ifndef GRAFT_DIALECT_TG_IR_TGBASE_TD
+#define GRAFT_DIALECT_TG_IR_TGBASE_TD
+
+include "mlir/IR/OpBase.td"
+
+def TG_Dialect : Dialect {
+  let name = "tg";
+  let cppNamespace = "::mlir::graft::tg";
+  let summary = "Tensor graphs with TensorFlow's semantics";
+}
+
+class TG_Op<string mnemonic, list<Trait> traits = []>
+    : Op<TG_Dialect, mnemonic, traits>;
+
+#endif // GRAFT_DIALECT_TG_IR_TGBASE_TD

@@ -1,0 +1,2 @@
+add_subdirectory(Dialect/TG/IR)
+add_subdirectory(Compiler)

@@ -1,0 +1,5 @@
+graft_library(GraftCompiler
+  Registration.cpp
+  LINKS
+  GraftTG
+)
