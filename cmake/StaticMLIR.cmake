@@ -10,7 +10,7 @@ find_library(GRAFT_LLD_COMMON liblldCommon.a HINTS ${LLVM_LIBRARY_DIR} REQUIRED)
 
 # Debian's static MLIR targets link libLLVM.so, and two LLVMs abort at start-up.
 # Its LTO library names Polly, which is packaged apart and which we never run.
-foreach(library IN LISTS MLIR_ALL_LIBS LLVM_AVAILABLE_LIBS)
+foreach(library IN LISTS MLIR_EXPORTED_TARGETS LLVM_AVAILABLE_LIBS)
   if(TARGET ${library})
     get_target_property(links ${library} INTERFACE_LINK_LIBRARIES)
     if(links)
