@@ -1,2 +1,3 @@
 add_subdirectory(Dialect/TG/IR)
+add_subdirectory(TensorFlow)
 add_subdirectory(Compiler)

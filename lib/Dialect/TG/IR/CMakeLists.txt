@@ -1,1 +1,1 @@
-graft_library(GraftTG TGDialect.cpp)
+graft_library(GraftTG NodeOps.cpp TGDialect.cpp)

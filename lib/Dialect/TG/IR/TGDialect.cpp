@@ -2,4 +2,4 @@
 
 #include "graft/Dialect/TG/IR/TGDialect.cpp.inc"
 
-void mlir::graft::tg::TGDialect::initialize() {}
+void mlir::graft::tg::TGDialect::initialize() { registerNodes(); }

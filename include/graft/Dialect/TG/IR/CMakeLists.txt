@@ -1,2 +1,5 @@
 graft_tablegen_pair(TGBase.td TGDialect dialect -dialect=tg)
 graft_tablegen_pair(TGOps.td TGOps op)
+graft_tablegen_pair(NodeTypes.td NodeTypes typedef -typedefs-dialect=tg)
+graft_tablegen_pair(NodeTypes.td NodeAttrs attrdef -attrdefs-dialect=tg)
+graft_tablegen_pair(NodeOps.td NodeOps op)

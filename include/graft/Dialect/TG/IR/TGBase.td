@@ -7,6 +7,12 @@ def TG_Dialect : Dialect {
   let name = "tg";
   let cppNamespace = "::mlir::graft::tg";
   let summary = "Tensor graphs with TensorFlow's semantics";
+  let useDefaultAttributePrinterParser = 1;
+  let useDefaultTypePrinterParser = 1;
+  let extraClassDeclaration = [{
+  private:
+    void registerNodes();
+  }];
 }
 
 class TG_Op<string mnemonic, list<Trait> traits = []>

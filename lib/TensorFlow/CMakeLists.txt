@@ -1,0 +1,1 @@
+graft_library(GraftOpTable OpTable.cpp LINKS GraftTG)
