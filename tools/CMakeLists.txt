@@ -1,3 +1,7 @@
 add_executable(graft-opt graft-opt.cpp)
 graft_use_mlir(graft-opt)
 target_link_libraries(graft-opt PRIVATE GraftCompiler)
+
+add_executable(graft-translate graft-translate.cpp)
+graft_use_mlir(graft-translate)
+target_link_libraries(graft-translate PRIVATE GraftImport)

@@ -1,1 +1,2 @@
 graft_library(GraftOpTable OpTable.cpp LINKS GraftTG)
+add_subdirectory(Import)

@@ -1,0 +1,1 @@
+graft_library(GraftSupport Text.cpp)
