@@ -1,1 +1,13 @@
-graft_library(GraftTG NodeOps.cpp TGDialect.cpp)
+graft_library(GraftTG
+  Constraints.cpp
+  ControlFlowOps.cpp
+  ElementwiseOps.cpp
+  IndexingOps.cpp
+  LinearAlgebraOps.cpp
+  NodeOps.cpp
+  ReductionOps.cpp
+  ShapeOps.cpp
+  Shapes.cpp
+  TGDialect.cpp
+  TGOps.cpp
+)

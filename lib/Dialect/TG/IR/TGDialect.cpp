@@ -2,4 +2,7 @@
 
 #include "graft/Dialect/TG/IR/TGDialect.cpp.inc"
 
-void mlir::graft::tg::TGDialect::initialize() { registerNodes(); }
+void mlir::graft::tg::TGDialect::initialize() {
+  registerNodes();
+  registerTypedOps();
+}

@@ -1,4 +1,5 @@
 graft_tablegen_pair(TGBase.td TGDialect dialect -dialect=tg)
+graft_tablegen_pair(TGEnums.td TGEnums enum)
 graft_tablegen_pair(TGOps.td TGOps op)
 graft_tablegen_pair(NodeTypes.td NodeTypes typedef -typedefs-dialect=tg)
 graft_tablegen_pair(NodeTypes.td NodeAttrs attrdef -attrdefs-dialect=tg)

@@ -7,11 +7,13 @@ def TG_Dialect : Dialect {
   let name = "tg";
   let cppNamespace = "::mlir::graft::tg";
   let summary = "Tensor graphs with TensorFlow's semantics";
+  let hasConstantMaterializer = 1;
   let useDefaultAttributePrinterParser = 1;
   let useDefaultTypePrinterParser = 1;
   let extraClassDeclaration = [{
   private:
     void registerNodes();
+    void registerTypedOps();
   }];
 }
 

@@ -1,6 +1,11 @@
 #ifndef GRAFT_DIALECT_TG_IR_TGOPS_TD
 #define GRAFT_DIALECT_TG_IR_TGOPS_TD
 
-include "graft/Dialect/TG/IR/TGBase.td"
+include "graft/Dialect/TG/IR/ControlFlowOps.td"
+include "graft/Dialect/TG/IR/ElementwiseOps.td"
+include "graft/Dialect/TG/IR/IndexingOps.td"
+include "graft/Dialect/TG/IR/LinearAlgebraOps.td"
+include "graft/Dialect/TG/IR/ReductionOps.td"
+include "graft/Dialect/TG/IR/ShapeOps.td"
 
 #endif // GRAFT_DIALECT_TG_IR_TGOPS_TD

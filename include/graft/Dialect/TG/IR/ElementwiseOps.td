@@ -1,0 +1,203 @@
+#ifndef GRAFT_DIALECT_TG_IR_ELEMENTWISEOPS_TD
+#define GRAFT_DIALECT_TG_IR_ELEMENTWISEOPS_TD
+
+include "graft/Dialect/TG/IR/TGEnums.td"
+include "graft/Dialect/TG/IR/TypedOpBase.td"
+
+def TG_Elementwise : NativeOpTrait<"ElementwiseTrait"> {
+  let cppNamespace = "::mlir::graft::tg";
+}
+
+def TG_ConstantOp : TG_Op<"constant", [
+    ConstantLike, Pure, AllTypesMatch<["value", "result"]>]> {
+  let summary = "A tensor known at compile time";
+  let description = [{
+    The value is `dense`, or a `dense_resource` if it is large.
+
+    ```mlir
+    %c = tg.constant dense<[1.0, 2.0]> : tensor<2xf32>
+    ```
+  }];
+  let arguments = (ins ElementsAttr:$value);
+  let results = (outs TG_Tensor:$result);
+  let assemblyFormat = "attr-dict $value";
+  let hasFolder = 1;
+}
+
+//===----------------------------------------------------------------------===//
+// Unary ops
+//===----------------------------------------------------------------------===//
+
+class TG_ArithmeticOp<string mnemonic, list<Trait> traits>
+    : TG_InferredOp<mnemonic,
+                    traits # [TG_Elementwise, SameOperandsAndResultElementType]> {
+  let extraDefinition = [{
+    RankedTensorType $cppClass::inferType(Adaptor op) {
+      return inferElementwiseType(op.getOperands(),
+                                  getElementTypeOrSelf(op.getOperands()[0]));
+    }
+  }];
+  let hasVerifier = 0;
+}
+
+class TG_UnaryOp<string mnemonic, Type type, string meaning>
+    : TG_ArithmeticOp<mnemonic, []> {
+  let summary = meaning;
+  let arguments = (ins type:$input);
+  let results = (outs type:$result);
+  let assemblyFormat = [{
+    $input attr-dict `:` custom<ElementwiseTypes>(type($input), type($result))
+  }];
+}
+
+def TG_NegOp : TG_UnaryOp<"neg", TG_NumberTensor, "Negation"> {
+  let description = [{
+    Integers wrap, and the negation of 0.0 is -0.0.
+
+    ```mlir
+    %y = tg.neg %x : tensor<?xf32>
+    ```
+  }];
+}
+def TG_AbsOp : TG_UnaryOp<"abs", TG_RealTensor, "Absolute value"> {
+  let description = "The lowest signed integer is its own absolute value.";
+}
+def TG_SignOp : TG_UnaryOp<"sign", TG_RealTensor, "-1, 0 or 1 by sign"> {
+  let description = "NaN gives NaN.";
+}
+def TG_FloorOp : TG_UnaryOp<"floor", TG_FloatTensor, "Round down">;
+def TG_CeilOp : TG_UnaryOp<"ceil", TG_FloatTensor, "Round up">;
+def TG_RoundOp : TG_UnaryOp<"round", TG_FloatTensor, "Round half to even">;
+def TG_SqrtOp : TG_UnaryOp<"sqrt", TG_InexactTensor, "Square root">;
+def TG_RsqrtOp : TG_UnaryOp<"rsqrt", TG_InexactTensor, "1 / sqrt(x)">;
+def TG_ExpOp : TG_UnaryOp<"exp", TG_InexactTensor, "e to the power x">;
+def TG_Expm1Op
+    : TG_UnaryOp<"expm1", TG_InexactTensor, "exp(x) - 1, accurate near 0">;
+def TG_LogOp : TG_UnaryOp<"log", TG_InexactTensor, "Natural logarithm">;
+def TG_Log1pOp
+    : TG_UnaryOp<"log1p", TG_InexactTensor, "log(1 + x), accurate near 0">;
+def TG_TanhOp : TG_UnaryOp<"tanh", TG_InexactTensor, "Hyperbolic tangent">;
+def TG_SigmoidOp : TG_UnaryOp<"sigmoid", TG_InexactTensor, "1 / (1 + exp(-x))">;
+def TG_ErfOp : TG_UnaryOp<"erf", TG_FloatTensor, "Gauss error function">;
+def TG_NotOp : TG_UnaryOp<"not", TG_BitsTensor, "Logical or bitwise not">;
+
+def TG_CastOp : TG_Op<"cast", [
+    NoMemoryEffect, TG_Elementwise, SameOperandsAndResultShape]> {
+  let summary = "Convert to another element type";
+  let description = [{
+    As TensorFlow's `Cast`. Integers wrap to a narrower integer. A result that
+    is a float is rounded to nearest, ties to even. A float becomes an integer
+    by truncation, and the result is unspecified where that does not fit. A
+    bool result says whether the input differs from 0.
+
+    ```mlir
+    %y = tg.cast %x : tensor<4xbf16> to tensor<4xf32>
+    ```
+  }];
+  let arguments = (ins TG_Tensor:$input);
+  let results = (outs TG_Tensor:$result);
+  let builders = [
+    OpBuilder<(ins "Value":$input, "Type":$elementType), [{
+      build($_builder, $_state, getTensorType(input).clone(elementType), input);
+    }]>
+  ];
+  let assemblyFormat = "$input attr-dict `:` type($input) `to` type($result)";
+}
+
+//===----------------------------------------------------------------------===//
+// Ops that broadcast
+//===----------------------------------------------------------------------===//
+
+class TG_BinaryOp<string mnemonic, Type type, string meaning,
+                  list<Trait> traits = []>
+    : TG_ArithmeticOp<mnemonic, traits> {
+  let summary = meaning;
+  let arguments = (ins type:$lhs, type:$rhs);
+  let results = (outs type:$result);
+  let assemblyFormat = [{
+    $lhs `,` $rhs attr-dict `:`
+    custom<ElementwiseTypes>(type($lhs), type($rhs), type($result))
+  }];
+}
+
+def TG_AddOp : TG_BinaryOp<"add", TG_NumberTensor, "Sum", [Commutative]> {
+  let description = [{
+    Integers wrap. Like every elementwise op, it broadcasts as NumPy does, at
+    run time too.
+
+    - (C1) Aligned at their last axes, the operands' sizes are equal or 1.
+
+    ```mlir
+    %y = tg.add %a, %b : tensor<4xf32>
+    %z = tg.add %y, %c : tensor<4xf32>, tensor<?x1xf32> -> tensor<?x4xf32>
+    ```
+  }];
+}
+def TG_SubOp : TG_BinaryOp<"sub", TG_NumberTensor, "Difference">;
+def TG_MulOp : TG_BinaryOp<"mul", TG_NumberTensor, "Product", [Commutative]>;
+def TG_DivOp : TG_BinaryOp<"div", TG_NumberTensor, "Quotient"> {
+  let description = [{
+    An integer quotient is truncated toward zero.
+
+    - (C1) An integer divisor is not 0, here and in `tg.rem`, `tg.floor_div` and
+      `tg.floor_mod`.
+  }];
+}
+def TG_RemOp
+    : TG_BinaryOp<"rem", TG_RealTensor, "Remainder with the dividend's sign">;
+def TG_FloorDivOp
+    : TG_BinaryOp<"floor_div", TG_RealTensor, "Quotient, rounded down">;
+def TG_FloorModOp
+    : TG_BinaryOp<"floor_mod", TG_RealTensor,
+                  "Remainder with the divisor's sign">;
+def TG_MinOp
+    : TG_BinaryOp<"min", TG_RealTensor, "The lesser, or NaN if either is">;
+def TG_MaxOp
+    : TG_BinaryOp<"max", TG_RealTensor, "The greater, or NaN if either is">;
+def TG_AndOp
+    : TG_BinaryOp<"and", TG_BitsTensor, "Logical or bitwise and", [Commutative]>;
+def TG_OrOp
+    : TG_BinaryOp<"or", TG_BitsTensor, "Logical or bitwise or", [Commutative]>;
+def TG_XorOp
+    : TG_BinaryOp<"xor", TG_BitsTensor, "Logical or bitwise exclusive or",
+                  [Commutative]>;
+
+def TG_CompareOp : TG_InferredOp<"compare", [
+    TG_Elementwise, SameOperandsElementType]> {
+  let summary = "Comparison";
+  let description = [{
+    Only `ne` holds for NaN.
+
+    - (C1) Complex numbers are compared by `eq` or `ne`.
+
+    ```mlir
+    %p = tg.compare lt %a, %b : tensor<4xf32>, tensor<f32> -> tensor<4xi1>
+    ```
+  }];
+  let arguments = (ins TG_Predicate:$predicate, TG_Tensor:$lhs, TG_Tensor:$rhs);
+  let results = (outs TG_BoolTensor:$result);
+  let assemblyFormat = [{
+    $predicate $lhs `,` $rhs attr-dict `:` type($lhs) `,` type($rhs) `->`
+    type($result)
+  }];
+}
+
+def TG_SelectOp : TG_InferredOp<"select", [
+    TG_Elementwise, AllElementTypesMatch<["on_true", "on_false"]>]> {
+  let summary = "Choose each element from one of two tensors";
+  let description = [{
+    All three operands broadcast.
+
+    ```mlir
+    %y = tg.select %p, %a, %b
+        : tensor<4xi1>, tensor<4xf32>, tensor<f32> -> tensor<4xf32>
+    ```
+  }];
+  let arguments = (ins TG_BoolTensor:$condition, TG_Tensor:$on_true,
+                       TG_Tensor:$on_false);
+  let results = (outs TG_Tensor:$result);
+  let assemblyFormat = "operands attr-dict `:` type(operands) `->` type($result)";
+  let hasVerifier = 0;
+}
+
+#endif // GRAFT_DIALECT_TG_IR_ELEMENTWISEOPS_TD

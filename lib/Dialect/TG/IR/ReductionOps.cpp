@@ -1,0 +1,82 @@
+#include "Constraints.h"
+#include "graft/Dialect/TG/IR/TGOps.h"
+
+namespace mlir::graft::tg {
+
+static Shape dropAxes(Value input, ArrayRef<int64_t> axes) {
+  Shape shape;
+  for (auto [axis, size] : llvm::enumerate(getShape(input)))
+    if (!llvm::is_contained(axes, static_cast<int64_t>(axis)))
+      shape.push_back(size);
+  return shape;
+}
+
+static bool isExtremum(Reduction kind) {
+  return kind == Reduction::min || kind == Reduction::max;
+}
+
+//===----------------------------------------------------------------------===//
+// ReduceOp
+//===----------------------------------------------------------------------===//
+
+RankedTensorType ReduceOp::inferType(Adaptor op) {
+  return getTensorType(op.getInput())
+      .clone(dropAxes(op.getInput(), op.getAxes()));
+}
+
+LogicalResult ReduceOp::verify() {
+  ArrayRef<int64_t> axes = getAxes();
+  for (int64_t axis : axes)
+    if (failed(verifyAxis(*this, axis, getRank(getInput()))))
+      return failure();
+  if (std::ranges::adjacent_find(axes, std::greater_equal()) != axes.end())
+    return emitError() << "the axes " << formatShape(axes) << " must ascend";
+  Type element = getElementTypeOrSelf(getInput());
+  if (isExtremum(getKind()) ? isa<ComplexType>(element) : element.isInteger(1))
+    return emitError() << "cannot take the " << stringifyEnum(getKind())
+                       << " of elements of type " << element;
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// ArgReduceOp
+//===----------------------------------------------------------------------===//
+
+RankedTensorType ArgReduceOp::inferType(Adaptor op) {
+  return RankedTensorType::get(
+      dropAxes(op.getInput(), op.getAxis()),
+      IntegerType::get(op.getInput().getContext(), 64));
+}
+
+LogicalResult ArgReduceOp::verify() {
+  if (!isExtremum(getKind()))
+    return emitError() << "a " << stringifyEnum(getKind())
+                       << " has no position; use min or max";
+  return verifyAxis(*this, getAxis(), getRank(getInput()));
+}
+
+//===----------------------------------------------------------------------===//
+// ReduceWindowOp
+//===----------------------------------------------------------------------===//
+
+RankedTensorType ReduceWindowOp::inferType(Adaptor op) {
+  Shape shape(getShape(op.getInput()));
+  for (auto [size, window, stride] :
+       llvm::zip(shape, op.getWindow(), op.getStrides()))
+    size = countWindows(size, window, stride);
+  return getTypeWithSizes(shape, getElementTypeOrSelf(op.getInput()));
+}
+
+LogicalResult ReduceWindowOp::verify() {
+  int64_t rank = getRank(getInput());
+  if (failed(verifyPositiveList(*this, "window sizes", rank, getWindow())) ||
+      failed(verifyPositiveList(*this, "strides", rank, getStrides())))
+    return failure();
+  for (auto [size, window, stride] :
+       llvm::zip_equal(getShape(getInput()), getWindow(), getStrides()))
+    if (failed(verifyWindowFits(*this, size, window, stride)))
+      return failure();
+  return success();
+}
+
+} // namespace mlir::graft::tg
