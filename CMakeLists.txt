@@ -9,5 +9,6 @@ include(cmake/GraftLibrary.cmake)
 
 add_subdirectory(include/graft)
 add_subdirectory(lib)
+add_subdirectory(runtime)
 add_subdirectory(tools)
 add_subdirectory(test)

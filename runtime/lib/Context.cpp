@@ -1,0 +1,260 @@
+#include "Context.h"
+
+#include "Error.h"
+#include "FloatMode.h"
+#include "ThreadPool.h"
+#include "Vulkan/Program.h"
+#include "Vulkan/Stream.h"
+
+#include <cstring>
+#include <utility>
+
+namespace graft::runtime {
+
+static Buffer *unwrap(GraftBuffer *buffer) {
+  return static_cast<Buffer *>(buffer);
+}
+
+void Context::dropDeviceCopy(Buffer *buffer) {
+  if (buffer->device) [[unlikely]]
+    stream->release(std::exchange(buffer->device, nullptr));
+}
+
+inline void Context::release(Buffer *buffer) {
+  if (--buffer->references != 0 || buffer->sizeClass == Buffer::borrowed)
+    return;
+  arena.recycle(buffer);
+  dropDeviceCopy(buffer);
+}
+
+vulkan::Stream &Context::getStream() {
+  if (!stream)
+    throw Error(GRAFT_ERROR_INVALID_MODULE, "a CPU module asked for a device");
+  return *stream;
+}
+
+//===----------------------------------------------------------------------===//
+// The services of abi.h
+//===----------------------------------------------------------------------===//
+
+struct Context::Services {
+  static Context &get(GraftContext *context) {
+    return *static_cast<Context *>(context);
+  }
+
+  /// Runs `action`, and returns 1 if it throws.
+  template <typename Action>
+  static int64_t guard(GraftContext *context, Action action) noexcept {
+    try {
+      action(get(context));
+      return 0;
+    } catch (...) {
+      get(context).failure = std::current_exception();
+      return 1;
+    }
+  }
+
+  [[gnu::noinline]] static GraftBuffer *allocateSlowly(GraftContext *context,
+                                                       int64_t bytes) {
+    Buffer *buffer = nullptr;
+    guard(context, [&](Context &self) { buffer = self.allocateOnHost(bytes); });
+    return buffer;
+  }
+
+  static GraftBuffer *allocate(GraftContext *context, int64_t bytes) {
+    Buffer *buffer = get(context).arena.reuse(getSizeClass(bytes), bytes);
+    return buffer ? buffer : allocateSlowly(context, bytes);
+  }
+
+  static GraftBuffer *allocateOnDevice(GraftContext *context, int64_t bytes) {
+    Buffer *buffer = nullptr;
+    guard(context, [&](Context &self) {
+      const vulkan::Range *range = self.getStream().allocate(bytes);
+      buffer = self.arena.allocate(Buffer::deviceOnly, bytes);
+      buffer->device = range;
+    });
+    return buffer;
+  }
+
+  static void release(GraftContext *context, GraftBuffer *buffer) {
+    get(context).release(unwrap(buffer));
+  }
+
+  static void parallelFor(GraftContext *context, GraftTask task,
+                          void *arguments, int64_t count, int64_t grain) {
+    Context &self = get(context);
+    grain = std::max<int64_t>(grain, 1);
+    if (count > grain && self.module.getThreads() > 1) {
+      size_t threads =
+          std::min<size_t>((count - 1) / grain + 1, self.module.getThreads());
+      if (tryRunInParallel(task, arguments, count, grain, threads)) {
+        ++self.statistics.parallel_kernels;
+        return;
+      }
+    }
+    if (count > 0)
+      task(arguments, 0, count);
+  }
+
+  static int64_t dispatch(GraftContext *context, int64_t shader,
+                          GraftBuffer *const *buffers, const uint32_t *words,
+                          int64_t invocations) {
+    return guard(context, [&](Context &self) {
+      self.getStream().dispatch(shader, buffers, words, invocations);
+    });
+  }
+
+  static int64_t read(GraftContext *context, GraftBuffer *source,
+                      int64_t offset, int64_t bytes, void *destination) {
+    return guard(context, [&](Context &self) {
+      if (bytes == 0)
+        return;
+      if (source->data) {
+        std::memcpy(destination,
+                    static_cast<const std::byte *>(source->data) + offset,
+                    bytes);
+        return;
+      }
+      self.getStream().download(*unwrap(source)->device, offset, bytes,
+                                destination);
+      self.getStream().finish();
+    });
+  }
+
+  static void fail(GraftContext *context, const char *node, const char *format,
+                   const int64_t *values) {
+    guard(context, [&](Context &self) {
+      // A kernel that came earlier may have failed first.
+      if (self.stream)
+        self.stream->finish();
+      throw makeCheckError(node, format, values);
+    });
+  }
+
+  static constexpr GraftServices table = {
+      allocate, allocateOnDevice, release, parallelFor, dispatch, read, fail};
+};
+
+//===----------------------------------------------------------------------===//
+// A call, from its inputs to its results
+//===----------------------------------------------------------------------===//
+
+Context::Context(const Module &module, vulkan::Program *device)
+    : GraftContext{&Services::table}, module(module),
+      arena(*module.getResultPool(), statistics) {
+  if (device)
+    stream = std::make_unique<vulkan::Stream>(*device, statistics);
+  for (Bytes constant : module.getConstants())
+    constantBuffers.push_back(Buffer::borrow(
+        constant.data(), constant.size(),
+        device ? &device->getConstant(constantBuffers.size()) : nullptr));
+  for (Buffer &buffer : constantBuffers)
+    constantPointers.push_back(&buffer);
+  constants = constantPointers.data();
+}
+
+Context::~Context() = default;
+
+void Context::borrowInputs(std::span<const GraftTensor> tensors) {
+  // Null data means "on the device", and an empty input may well have none.
+  alignas(64) static constexpr std::byte nothing = {};
+  inputBuffers.resize(tensors.size());
+  inputPointers.resize(tensors.size());
+  inputSizes.clear();
+  for (size_t index = 0; index < tensors.size(); ++index) {
+    const GraftTensor &tensor = tensors[index];
+    std::span sizes(tensor.sizes, tensor.rank);
+    uint64_t bytes = countBytes(tensor.dtype, sizes).value_or(0);
+    inputBuffers[index] = Buffer::borrow(bytes ? tensor.data : &nothing, bytes);
+    inputPointers[index] = &inputBuffers[index];
+    inputSizes.insert(inputSizes.end(), sizes.begin(), sizes.end());
+  }
+}
+
+void Context::execute(const Function &function) {
+  resultPointers.resize(function.outputs.size());
+  resultSizes.resize(function.outputDimensions);
+  {
+    ScopedFloatMode floatMode;
+    if (function.entry(this, inputPointers.data(), inputSizes.data(),
+                       resultPointers.data(), resultSizes.data()) == 0)
+      return;
+  }
+  if (failure)
+    std::rethrow_exception(std::exchange(failure, nullptr));
+  throw Error(GRAFT_ERROR_CANCELLED, "the call was cancelled");
+}
+
+/// Trades a reference to `result` for a host buffer that nothing else uses. Its
+/// contents may still be on their way from the device.
+Buffer *Context::makeExclusive(Buffer *result, uint64_t bytes) {
+  if (result->ownsHostMemory() && result->references == 1) {
+    dropDeviceCopy(result);
+    return result;
+  }
+  Buffer *copy = allocateOnHost(bytes);
+  if (result->data)
+    std::memcpy(copy->data, result->data, bytes);
+  else
+    stream->download(*result->device, 0, bytes, copy->data);
+  release(result);
+  return copy;
+}
+
+void Context::prepareResults(const Function &function) {
+  const int64_t *sizes = resultSizes.data();
+  for (size_t index = 0; index < function.outputs.size(); ++index) {
+    const GraftTensorSpec &spec = function.outputs[index];
+    Buffer *result = unwrap(resultPointers[index]);
+    std::optional<uint64_t> bytes = countBytes(spec.dtype, {sizes, spec.rank});
+    if (!bytes || *bytes > result->bytes)
+      throw Error(GRAFT_ERROR_INTERNAL, "output '", spec.name,
+                  "' does not fit its buffer; this is a bug in Graft");
+    resultPointers[index] = makeExclusive(result, *bytes);
+    sizes += spec.rank;
+  }
+  if (stream)
+    stream->finish();
+}
+
+void Context::handOverResults(const Function &function,
+                              std::span<Result *> results) {
+  uint64_t callBytes = 0;
+  for (GraftBuffer *result : resultPointers)
+    callBytes += unwrap(result)->blockBytes;
+  const int64_t *sizes = resultSizes.data();
+  for (size_t index = 0; index < results.size(); ++index) {
+    const GraftTensorSpec &spec = function.outputs[index];
+    results[index] = new Result(spec.dtype, {sizes, spec.rank},
+                                arena.detach(unwrap(resultPointers[index])),
+                                module.getResultPool(), callBytes);
+    sizes += spec.rank;
+  }
+}
+
+void Context::endCall(Call &call) {
+  arena.endCall();
+  if (stream)
+    stream->endCall();
+  call.statistics = statistics;
+}
+
+void Context::run(const Function &function, Call &call) {
+  statistics = {};
+  cancelled = call.cancelled;
+  try {
+    borrowInputs(call.inputs);
+    execute(function);
+    prepareResults(function);
+    handOverResults(function, call.results);
+  } catch (...) {
+    // A call that succeeds gives back each reference that it takes.
+    for (Buffer &constant : constantBuffers)
+      constant.references = 1;
+    endCall(call);
+    throw;
+  }
+  endCall(call);
+}
+
+} // namespace graft::runtime

@@ -1,0 +1,58 @@
+// The state of one call, and the services that generated code asks of it.
+
+#ifndef GRAFT_RUNTIME_CONTEXT_H
+#define GRAFT_RUNTIME_CONTEXT_H
+
+#include "Arena.h"
+#include "Module.h"
+
+#include <exception>
+
+namespace graft::runtime {
+namespace vulkan {
+class Stream;
+} // namespace vulkan
+
+/// Serves one call at a time, and keeps its memory for the next.
+class Context : GraftContext {
+public:
+  /// `device` is null for a CPU module.
+  Context(const Module &module, vulkan::Program *device);
+  ~Context();
+
+  /// Runs a call that fits the function's signature. If this throws anything
+  /// but a failed check, the context must not be used again.
+  void run(const Function &function, Call &call);
+
+private:
+  struct Services;
+
+  Buffer *allocateOnHost(uint64_t bytes) {
+    return arena.allocate(getSizeClass(bytes), bytes);
+  }
+  void release(Buffer *buffer);
+  void dropDeviceCopy(Buffer *buffer);
+  vulkan::Stream &getStream();
+
+  void borrowInputs(std::span<const GraftTensor> tensors);
+  void execute(const Function &function);
+  Buffer *makeExclusive(Buffer *result, uint64_t bytes);
+  void prepareResults(const Function &function);
+  void handOverResults(const Function &function, std::span<Result *> results);
+  void endCall(Call &call);
+
+  const Module &module;
+  GraftStatistics statistics = {};
+  Arena arena;
+  std::unique_ptr<vulkan::Stream> stream;
+  /// Why the last service failed. Nothing may be thrown through generated code.
+  std::exception_ptr failure;
+
+  std::vector<Buffer> constantBuffers, inputBuffers;
+  std::vector<GraftBuffer *> constantPointers, inputPointers, resultPointers;
+  std::vector<int64_t> inputSizes, resultSizes;
+};
+
+} // namespace graft::runtime
+
+#endif // GRAFT_RUNTIME_CONTEXT_H

@@ -1,0 +1,42 @@
+// A module's function and its signature.
+
+#ifndef GRAFT_RUNTIME_FUNCTION_H
+#define GRAFT_RUNTIME_FUNCTION_H
+
+#include "graft/abi.h"
+#include "graft/runtime.h"
+
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace graft::runtime {
+
+class Module;
+
+struct Function {
+  Function(Module &module, const GraftFunctionRecord &record);
+
+  /// Throws if no input has that name.
+  size_t findInput(std::string_view name) const;
+  /// Throws unless a call with these fits the signature.
+  void checkCall(std::span<const GraftTensor> given, size_t resultCount) const;
+
+  Module *module;
+  const char *name;
+  GraftEntry entry;
+  std::vector<GraftTensorSpec> inputs;
+  std::vector<GraftTensorSpec> outputs;
+  /// The sum of the outputs' ranks.
+  size_t outputDimensions = 0;
+};
+
+/// The size of a tensor's elements. None if a size is negative or they
+/// overflow.
+std::optional<uint64_t> countBytes(GraftDType dtype,
+                                   std::span<const int64_t> sizes);
+
+} // namespace graft::runtime
+
+#endif // GRAFT_RUNTIME_FUNCTION_H

@@ -1,0 +1,116 @@
+#include "Module.h"
+
+#include "Context.h"
+#include "Error.h"
+#include "Fork.h"
+#include "ThreadCount.h"
+#include "Vulkan/Program.h"
+
+#include <cstring>
+
+namespace graft::runtime {
+
+static const GraftProgram &findProgram(const SharedObject &code) {
+  const auto &program =
+      *static_cast<const GraftProgram *>(code.getSymbol(GRAFT_PROGRAM_SYMBOL));
+  if (program.abi_version != GRAFT_ABI_VERSION)
+    throw Error(GRAFT_ERROR_INVALID_MODULE, "its code needs ABI version ",
+                program.abi_version, ", and this runtime has version ",
+                GRAFT_ABI_VERSION,
+                "; upgrade the runtime or compile the model again");
+  return program;
+}
+
+static Bytes findConstant(Bytes weights, const GraftConstant &constant) {
+  auto offset = static_cast<uint64_t>(constant.offset);
+  auto bytes = static_cast<uint64_t>(constant.bytes);
+  if (offset > weights.size() || bytes > weights.size() - offset)
+    throw Error(GRAFT_ERROR_INVALID_MODULE,
+                "it is damaged: a constant lies outside the weights");
+  return weights.subspan(offset, bytes);
+}
+
+Module::Module(ModuleFile contents, const GraftLoadOptions &options)
+    : file(std::move(contents)), threads(chooseThreadCount(options.threads)),
+      code(file.getCode()), program(findProgram(code)) {
+  if (options.device)
+    deviceNumber = *options.device;
+  for (int64_t index = 0; index < program.constant_count; ++index)
+    constants.push_back(
+        findConstant(file.getWeights(), program.constants[index]));
+  for (int64_t index = 0; index < program.function_count; ++index)
+    functions.emplace_back(*this, program.functions[index]);
+}
+
+Module::~Module() {
+  if (!deviceProgram || !vulkan::isDriverInherited())
+    return;
+  // Destroying a parent's device objects would wait for threads that are gone.
+  std::ignore = deviceProgram.release();
+  for (std::unique_ptr<Context> &context : idleContexts)
+    std::ignore = context.release();
+}
+
+const Function &Module::findFunction(const char *name) const {
+  std::string names;
+  for (const Function &function : functions) {
+    if (name ? std::strcmp(name, function.name) == 0 : functions.size() == 1)
+      return function;
+    names.append(names.empty() ? "'" : ", '").append(function.name) += "'";
+  }
+  if (name)
+    throw Error(GRAFT_ERROR_INVALID_ARGUMENT, "there is no function named '",
+                name, "'; the module has ", names);
+  throw Error(GRAFT_ERROR_INVALID_ARGUMENT, "the module has ", functions.size(),
+              " functions; name one of ", names);
+}
+
+vulkan::Program *Module::openDevice() {
+  if (!file.targetsVulkan())
+    return nullptr;
+  if (vulkan::isDriverInherited())
+    throw Error(GRAFT_ERROR_DEVICE,
+                "Vulkan does not work in a process that was forked after its "
+                "parent used it; spawn the process instead");
+  std::scoped_lock lock(deviceMutex);
+  if (!deviceProgram)
+    deviceProgram = std::make_unique<vulkan::Program>(
+        vulkan::Device::open(deviceNumber),
+        std::span(program.shaders, program.shader_count), constants);
+  return deviceProgram.get();
+}
+
+std::unique_ptr<Context> Module::takeContext() {
+  vulkan::Program *device = openDevice();
+  {
+    std::scoped_lock lock(getPoolMutex());
+    if (!idleContexts.empty()) {
+      std::unique_ptr<Context> context = std::move(idleContexts.back());
+      idleContexts.pop_back();
+      return context;
+    }
+  }
+  return std::make_unique<Context>(*this, device);
+}
+
+void Module::returnContext(std::unique_ptr<Context> context) {
+  std::scoped_lock lock(getPoolMutex());
+  idleContexts.push_back(std::move(context));
+}
+
+void Module::call(const Function &function, Call &call) {
+  function.checkCall(call.inputs, call.results.size());
+  std::unique_ptr<Context> context = takeContext();
+  try {
+    context->run(function, call);
+  } catch (const Error &error) {
+    // After other failures the context may hold too much memory, or a device
+    // in any state, so it is destroyed with all that it owns.
+    if (error.getCode() == GRAFT_ERROR_CHECK_FAILED)
+      returnContext(std::move(context));
+    throw;
+  }
+  returnContext(std::move(context));
+}
+
+} // namespace graft::runtime
