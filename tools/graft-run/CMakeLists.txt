@@ -1,0 +1,13 @@
+add_executable(graft-run
+  Array.cpp
+  Element.cpp
+  Files.cpp
+  Inputs.cpp
+  Literal.cpp
+  Npy.cpp
+  Options.cpp
+  Print.cpp
+  Run.cpp
+  graft-run.cpp)
+target_link_libraries(graft-run PRIVATE graft_runtime)
+target_compile_options(graft-run PRIVATE -Wno-missing-field-initializers)

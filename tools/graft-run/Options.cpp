@@ -1,0 +1,82 @@
+#include "Options.h"
+
+#include "Failure.h"
+
+#include <charconv>
+
+namespace graft::run {
+
+const char *const usage = R"(Runs a module that graft-compile made.
+
+usage: graft-run MODULE [options]
+
+  --input=[NAME=]VALUE  a .npy file, or a literal such as 5 or '[[1,2],[3,4]]';
+                        once for each input, in order unless named
+  --output=FILE         a .npy file to write; once for each output, in order;
+                        without it, the results are printed
+  --function=NAME       the function to call, if the module has several
+  --describe            list the functions and their ports, and call nothing
+  --benchmark           repeat the call for a second and print the median time
+  --profile             print the call's statistics
+  --threads=N           default: GRAFT_NUM_THREADS, or every allowed processor
+  --device=N            a Vulkan device, from 0; default: the most capable
+  --help                print this text
+)";
+
+static size_t parseCount(std::string_view flag, std::string_view text,
+                         size_t least) {
+  size_t count = 0;
+  auto [end, error] = std::from_chars(text.begin(), text.end(), count);
+  if (error != std::errc() || end != text.end() || count < least)
+    fail(flag, " needs a whole number from ", least, ", not '", text, "'");
+  return count;
+}
+
+Options parseOptions(std::span<char *const> arguments) {
+  Options options;
+  for (size_t next = 0; next < arguments.size();) {
+    std::string_view argument = arguments[next++];
+    std::string_view flag = argument.substr(0, argument.find('='));
+    // The value follows an equals sign, or is the next argument.
+    auto takeValue = [&] {
+      std::string value;
+      if (flag != argument)
+        value = argument.substr(flag.size() + 1);
+      else if (next < arguments.size())
+        value = arguments[next++];
+      if (value.empty())
+        fail(flag, " needs a value; see --help");
+      return value;
+    };
+
+    if (flag == "--input")
+      options.inputs.push_back(takeValue());
+    else if (flag == "--output")
+      options.outputs.push_back(takeValue());
+    else if (flag == "--function")
+      options.function = takeValue();
+    else if (flag == "--threads")
+      options.threads = parseCount(flag, takeValue(), 1);
+    else if (flag == "--device")
+      options.device = parseCount(flag, takeValue(), 0);
+    else if (argument == "--describe")
+      options.describe = true;
+    else if (argument == "--benchmark")
+      options.benchmark = true;
+    else if (argument == "--profile")
+      options.profile = true;
+    else if (argument == "--help" || argument == "-h")
+      options.help = true;
+    else if (argument.starts_with('-'))
+      fail("unknown option '", argument, "'; see --help");
+    else if (options.module.empty())
+      options.module = argument;
+    else
+      fail("unexpected argument '", argument, "'; give inputs with --input");
+  }
+  if (options.module.empty() && !options.help)
+    fail("no module was given; see --help");
+  return options;
+}
+
+} // namespace graft::run
