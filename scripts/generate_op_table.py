@@ -8,6 +8,7 @@ lib/TensorFlow/OpTable.cpp describes the notation.
 """
 
 import importlib
+import inspect
 import math
 import struct
 from typing import Any
@@ -125,7 +126,7 @@ def main() -> None:
     version = tensorflow.__version__
     print(f"// Written by scripts/generate_op_table.py from TensorFlow {version}.")
     for op in sorted(ops, key=lambda op: op.name):
-        if not hasattr(test_ops, op.name):
+        if not inspect.isfunction(getattr(test_ops, op.name, None)):
             print(format_op(op))
 
 

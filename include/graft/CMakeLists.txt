@@ -1,1 +1,2 @@
 add_subdirectory(Dialect/TG/IR)
+add_subdirectory(TensorFlow/Transforms)

@@ -1,5 +1,6 @@
 graft_library(GraftCompiler
   Registration.cpp
   LINKS
+  GraftNodeTransforms
   GraftTG
 )

@@ -1,6 +1,7 @@
 #include "graft/Compiler/Registration.h"
 
 #include "graft/Dialect/TG/IR/TGDialect.h"
+#include "graft/TensorFlow/Transforms/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Transforms/Passes.h"
 
@@ -13,6 +14,7 @@ void registerDialects(DialectRegistry &registry) {
 void registerPasses() {
   registerCanonicalizerPass();
   registerCSEPass();
+  tf::registerNodesToRegionsPasses();
 }
 
 } // namespace mlir::graft

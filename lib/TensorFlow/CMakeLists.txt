@@ -1,2 +1,3 @@
 graft_library(GraftOpTable OpTable.cpp LINKS GraftTG)
 add_subdirectory(Import)
+add_subdirectory(Transforms)

@@ -33,6 +33,7 @@
 {"AnonymousMutableHashTableOfTensors", "", "table_handle:!tg.resource", R"({value_shape = #tg.shape<>})", true},
 {"AnonymousRandomSeedGenerator", "seed:i64 seed2:i64", "handle:!tg.resource deleter:!tg.variant", "", true},
 {"AnonymousSeedGenerator", "seed:i64 seed2:i64 reshuffle:i1", "handle:!tg.resource deleter:!tg.variant", "", true},
+{"Any", "input:i1 reduction_indices:$Tidx", "output:i1", R"({keep_dims = false, Tidx = i32})", false},
 {"ApplyAdaMax", "var:&$T m:&$T v:&$T beta1_power:$T lr:$T beta1:$T beta2:$T epsilon:$T grad:$T", "out:&$T", R"({use_locking = false})", false},
 {"ApplyAdadelta", "var:&$T accum:&$T accum_update:&$T lr:$T rho:$T epsilon:$T grad:$T", "out:&$T", R"({use_locking = false})", false},
 {"ApplyAdagrad", "var:&$T accum:&$T lr:$T grad:$T", "out:&$T", R"({use_locking = false, update_slots = true})", false},

@@ -1,0 +1,38 @@
+// The passes that take an imported graph to one function of ordered nodes.
+
+#ifndef GRAFT_TENSORFLOW_TRANSFORMS_PASSES_H
+#define GRAFT_TENSORFLOW_TRANSFORMS_PASSES_H
+
+#include "mlir/Pass/Pass.h"
+#include "mlir/Pass/PassOptions.h"
+
+namespace mlir::graft::tf {
+
+#define GEN_PASS_DECL
+#include "graft/TensorFlow/Transforms/Passes.h.inc"
+
+/// The name of the function that stands for the graph.
+inline constexpr llvm::StringLiteral kMainFunction = "main";
+
+/// The options of --graft-select-tensors, for pipelines that start with it.
+struct SelectionOptions : PassPipelineOptions<SelectionOptions> {
+  ListOption<std::string> inputs{*this, "inputs",
+                                 llvm::cl::desc("Tensors to feed")};
+  ListOption<std::string> outputs{*this, "outputs",
+                                  llvm::cl::desc("Tensors to return")};
+  ListOption<std::string> inputShapes{
+      *this, "input-shapes",
+      llvm::cl::desc("Shapes of inputs, as in x=1x?x3 or x=scalar")};
+};
+
+/// From a `tg.graph` and its library to a lone `func.func @main`, which holds
+/// nodes in the order that they run, within `tg.while` and `tg.if`.
+void buildNodesToRegionsPipeline(OpPassManager &passes,
+                                 const SelectionOptions &options);
+
+/// Registers that pipeline, as --graft-nodes-to-regions, and its passes.
+void registerNodesToRegionsPasses();
+
+} // namespace mlir::graft::tf
+
+#endif // GRAFT_TENSORFLOW_TRANSFORMS_PASSES_H

@@ -1,0 +1,84 @@
+#ifndef GRAFT_TENSORFLOW_TRANSFORMS_PASSES_TD
+#define GRAFT_TENSORFLOW_TRANSFORMS_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def SelectTensorsPass : Pass<"graft-select-tensors", "::mlir::ModuleOp"> {
+  let summary = "Cut a graph at its inputs and outputs";
+  let description = [{
+    Expects a `tg.graph`. Leaves a `tg.function @main` with the nodes that the
+    outputs depend on, by data or by control, up to the inputs. `tg.name` names
+    each argument and result after its tensor.
+
+    An input's shape is the one in `input-shapes`, or else its placeholder's, or
+    else its entry in `_output_shapes`.
+
+    A module that has no graph is past this step, and stays as it is.
+  }];
+  let options = [
+    ListOption<"inputs", "inputs", "std::string",
+               "Tensors to feed; default: the placeholders that are needed">,
+    ListOption<"outputs", "outputs", "std::string",
+               "Tensors to return; default: those that nothing consumes">,
+    ListOption<"inputShapes", "input-shapes", "std::string",
+               "Shapes of inputs, as in x=1x?x3 or x=scalar">
+  ];
+}
+
+def PruneLibraryPass : Pass<"graft-prune-library", "::mlir::ModuleOp"> {
+  let summary = "Drop the functions and nodes that @main does not need";
+  let description = [{
+    Expects `tg.function`s, one of them `@main`. Leaves those that `@main` can
+    reach, each with only the nodes that its `tg.return` depends on.
+  }];
+}
+
+def RaiseDataflowPass : Pass<"graft-raise-dataflow", "::mlir::ModuleOp"> {
+  let summary = "Turn TensorFlow 1 control flow into regions, and order nodes";
+  let description = [{
+    Expects pruned `tg.function`s. Leaves a `func.func` for each, in which a
+    frame is a `tg.while`, Switch and Merge are `tg.if`, and every node follows
+    those that it depends on. Order replaces control edges: a node that another
+    waited for is marked `tg.keep`.
+
+    A gradient's branch uses values from the forward branch. These leave the
+    first `tg.if` as extra results, for which its other side yields a
+    `FakeParam` node: a value that is never read, and whose shape means nothing.
+
+    ```mlir
+    // Before
+    %s:2 = tg.node Switch "s"(%x, %p) : ...
+    %n = tg.node Neg "n"(%s#1) : ...
+    %y:2 = tg.node Merge "y"(%s#0, %n) : ...
+    // After
+    %y = tg.if %p : tensor<i1> -> tensor<*xf32> {
+      %n = tg.node Neg "n"(%x) : ...
+      tg.yield %n : tensor<*xf32>
+    } else {
+      tg.yield %x : tensor<f32>
+    }
+    ```
+  }];
+  let dependentDialects = ["::mlir::func::FuncDialect"];
+}
+
+def InlineFunctionsPass : Pass<"graft-inline-functions", "::mlir::ModuleOp"> {
+  let summary = "Inline calls, and turn While, If and Case into regions";
+  let description = [{
+    Expects `func.func`s of nodes. Leaves `@main` alone in the module. An inlined
+    node's name starts with its caller's. A While's `output_shapes` become shape
+    invariants, and a Case becomes a tree of `tg.if`. Recursion is refused.
+  }];
+}
+
+def DropDeadNodesPass
+    : Pass<"graft-drop-dead-nodes", "::mlir::func::FuncOp"> {
+  let summary = "Drop nodes that neither a result nor a control edge needs";
+  let description = [{
+    Expects nodes, of which those that must run are marked `tg.keep`. Leaves
+    those, what they and the results depend on, and no marks. This removes the
+    work for results of a call or a branch that nothing uses.
+  }];
+}
+
+#endif // GRAFT_TENSORFLOW_TRANSFORMS_PASSES_TD

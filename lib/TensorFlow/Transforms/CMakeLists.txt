@@ -1,0 +1,15 @@
+graft_library(GraftNodeTransforms
+  DropDeadNodes.cpp
+  Frames.cpp
+  InlineFunctions.cpp
+  NodeUtils.cpp
+  Pipeline.cpp
+  PruneLibrary.cpp
+  RaiseDataflow.cpp
+  Schedule.cpp
+  SelectTensors.cpp
+  Steps.cpp
+  LINKS
+  GraftOpTable
+  GraftSupport
+)

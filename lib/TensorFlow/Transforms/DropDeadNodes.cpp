@@ -1,0 +1,71 @@
+#include "NodeUtils.h"
+#include "graft/TensorFlow/Transforms/Passes.h"
+
+namespace mlir::graft::tf {
+
+#define GEN_PASS_DEF_DROPDEADNODESPASS
+#include "graft/TensorFlow/Transforms/Passes.h.inc"
+
+static tg::IfOp dropUnusedResults(tg::IfOp op) {
+  BitVector unused;
+  SmallVector<Value> used;
+  for (Value result : op.getResults()) {
+    unused.push_back(result.use_empty());
+    if (!result.use_empty())
+      used.push_back(result);
+  }
+  if (unused.none())
+    return op;
+  tg::IfOp narrower = rebuildIf(op, ValueRange(used).getTypes());
+  narrower.getThenYield()->eraseOperands(unused);
+  narrower.getElseYield()->eraseOperands(unused);
+  for (auto [from, to] : llvm::zip_equal(used, narrower.getResults()))
+    from.replaceAllUsesWith(to);
+  op.erase();
+  return narrower;
+}
+
+/// Whether running `op` does nothing but run its inputs.
+static bool isInert(Operation *op) {
+  return isNode(op, "Const") || isNode(op, "ControlTrigger") ||
+         isNode(op, "Identity") || isNode(op, "NoOp");
+}
+
+/// Erases what is dead, users first. Says whether any op in `block` must run.
+static bool sweep(Block &block) {
+  bool anyMustRun = false;
+  for (Operation *op : llvm::to_vector(llvm::make_pointer_range(
+           llvm::reverse(block.without_terminator())))) {
+    Attribute keep = op->removeDiscardableAttr(kKeepAttr);
+    if (keep && isInert(op)) {
+      for (Value input : op->getOperands())
+        if (Operation *source = input.getDefiningOp())
+          source->setDiscardableAttr(kKeepAttr, keep);
+      keep = nullptr;
+    }
+    if (auto branch = dyn_cast<tg::IfOp>(op); branch && !keep)
+      op = dropUnusedResults(branch);
+
+    // Typed ops declare their own effects.
+    bool mustRun = keep || !isa<tg::NodeOp, tg::IfOp, tg::WhileOp>(op);
+    for (Region &region : op->getRegions())
+      for (Block &inner : region)
+        mustRun |= sweep(inner);
+    if (!mustRun && op->use_empty())
+      op->erase();
+    anyMustRun |= mustRun;
+  }
+  return anyMustRun;
+}
+
+namespace {
+
+struct DropDeadNodesPass : impl::DropDeadNodesPassBase<DropDeadNodesPass> {
+  void runOnOperation() override {
+    for (Block &block : getOperation().getBody())
+      sweep(block);
+  }
+};
+
+} // namespace
+} // namespace mlir::graft::tf

@@ -1,0 +1,370 @@
+#include "NodeUtils.h"
+#include "graft/Dialect/TG/IR/NodeName.h"
+#include "graft/TensorFlow/OpTable.h"
+#include "graft/TensorFlow/Transforms/Passes.h"
+#include "mlir/IR/IRMapping.h"
+
+namespace mlir::graft::tf {
+
+#define GEN_PASS_DEF_INLINEFUNCTIONSPASS
+#include "graft/TensorFlow/Transforms/Passes.h.inc"
+
+/// Functions that each call the next twice grow exponentially when inlined.
+static constexpr size_t kMaxInlinedOps = 1'000'000;
+
+namespace {
+
+/// Copies functions into @main, from the outermost call inwards. Methods insert
+/// at the builder's position, and give the values that replace a node's.
+class Inliner {
+public:
+  explicit Inliner(ModuleOp module)
+      : library(module), builder(module.getContext()) {}
+
+  /// Expands `op` if it is a node that calls functions, or those in its
+  /// regions.
+  LogicalResult expandAll(Operation *op);
+
+private:
+  using Values = FailureOr<SmallVector<Value>>;
+
+  /// Gives nothing for a node that calls no function.
+  std::optional<Values> expand(tg::NodeOp node);
+  Values expandWhile(tg::NodeOp node);
+  Values expandIf(tg::NodeOp node);
+  Values expandCase(tg::NodeOp node);
+  Values expandCaseRange(tg::NodeOp node, Value index,
+                         ArrayRef<Attribute> branches, int32_t first);
+  Values createIf(tg::NodeOp node, Value condition,
+                  function_ref<Values(bool)> fillBranch);
+
+  Values inlineCall(tg::NodeOp caller, Attribute callee, ValueRange arguments);
+  func::FuncOp findCallee(tg::NodeOp caller, Attribute callee);
+  LogicalResult adopt(Operation *op, tg::NodeOp caller,
+                      DictionaryAttr bindings);
+
+  SymbolTable library;
+  OpBuilder builder;
+  /// The functions being inlined, outermost first.
+  SmallVector<func::FuncOp> callStack;
+  size_t inlinedOps = 0;
+};
+
+} // namespace
+
+/// Checks that the `role`s of a call are as many as `expected`, and of its
+/// element types.
+static LogicalResult checkTypes(tg::NodeOp caller, StringRef role,
+                                ValueRange actual, ValueRange expected) {
+  if (actual.size() != expected.size())
+    return emitError(caller.getLoc())
+           << "a function that this " << caller.getOpType() << " calls gets "
+           << actual.size() << " " << role << "s where " << expected.size()
+           << " are declared; export the graph again";
+  for (auto [index, given, wanted] : llvm::enumerate(actual, expected)) {
+    Type givenType = getValueElementType(given);
+    Type wantedType = getValueElementType(wanted);
+    if (givenType != wantedType && !isa<tg::UnknownType>(givenType) &&
+        !isa<tg::UnknownType>(wantedType))
+      return emitError(caller.getLoc())
+             << role << " " << index << " of a function that this "
+             << caller.getOpType() << " calls holds " << givenType << " where "
+             << wantedType << " is declared; export the graph again";
+  }
+  return success();
+}
+
+func::FuncOp Inliner::findCallee(tg::NodeOp caller, Attribute callee) {
+  auto reference = dyn_cast_if_present<tg::FuncAttr>(callee);
+  if (!reference) {
+    emitError(caller.getLoc()) << "this " << caller.getOpType()
+                               << " lacks an attribute that names its function";
+    return nullptr;
+  }
+  StringRef name = reference.getName().getValue();
+  auto function = library.lookup<func::FuncOp>(name);
+  if (!function || name == kMainFunction || !function.getBody().hasOneBlock()) {
+    emitError(caller.getLoc()) << "the function '" << name
+                               << "' is not in the graph's library; export the "
+                                  "graph with its functions";
+    return nullptr;
+  }
+
+  if (auto *first = llvm::find(callStack, function); first != callStack.end()) {
+    InFlightDiagnostic diag = emitError(caller.getLoc())
+                              << "recursion is not supported: ";
+    for (func::FuncOp outer : llvm::make_range(first, callStack.end()))
+      diag << "'" << outer.getSymName() << "' calls ";
+    diag << "'" << name << "'; rewrite it as a loop";
+    return nullptr;
+  }
+  if (callStack.size() >= kMaxNesting || inlinedOps > kMaxInlinedOps) {
+    emitError(caller.getLoc())
+        << "calls nest more than " << kMaxNesting << " deep, or expand to over "
+        << kMaxInlinedOps << " nodes; use a loop for repeated work";
+    return nullptr;
+  }
+  return function;
+}
+
+/// Gives a node of a polymorphic function its caller's attribute values.
+static LogicalResult bindParameters(tg::NodeOp node, DictionaryAttr bindings) {
+  auto isParameter = [](tg::ParameterAttr) { return WalkResult::interrupt(); };
+  if (!node.getNodeAttrs().walk(isParameter).wasInterrupted())
+    return success();
+
+  AttrTypeReplacer replacer;
+  replacer.addReplacement([&](tg::ParameterAttr parameter) {
+    Attribute value = bindings.get(parameter.getName());
+    if (!value)
+      emitError(node.getLoc()) << "the call gives no value for the parameter '"
+                               << parameter.getName().getValue() << "'";
+    return std::optional(
+        std::pair(value, value ? WalkResult::skip() : WalkResult::interrupt()));
+  });
+  Attribute bound = replacer.replace(node.getNodeAttrs());
+  if (!bound)
+    return failure();
+  node.setNodeAttrsAttr(cast<DictionaryAttr>(bound));
+
+  const OpSignature *op = OpSignature::find(node.getOpType());
+  std::optional<Ports> ports =
+      op ? op->getOutputs(node.getNodeAttrs()) : std::nullopt;
+  if (!ports)
+    return success();
+  if (ports->elementTypes.size() != node.getNumResults() ||
+      ports->arguments.size() != node.getNumResults())
+    return emitError(node.getLoc())
+           << "a function's parameter decides how many outputs this node has, "
+              "which is not supported; give the attribute a value";
+  for (auto [result, type] : llvm::zip(node.getResults(), ports->elementTypes))
+    result.setType(UnrankedTensorType::get(type));
+  return success();
+}
+
+/// Names the copied `op`, and those in it, after `caller`.
+LogicalResult Inliner::adopt(Operation *op, tg::NodeOp caller,
+                             DictionaryAttr bindings) {
+  auto adoptOne = [&](Operation *inner) -> WalkResult {
+    ++inlinedOps;
+    auto own = dyn_cast<NameLoc>(inner->getLoc());
+    StringAttr name = builder.getStringAttr(caller.getNodeName() + "/" +
+                                            tg::getNodeName(inner->getLoc()));
+    inner->setLoc(
+        NameLoc::get(name, own ? own.getChildLoc() : inner->getLoc()));
+    auto node = dyn_cast<tg::NodeOp>(inner);
+    if (!node)
+      return success();
+    node.setNodeNameAttr(name);
+    return bindParameters(node, bindings);
+  };
+  return failure(op->walk(adoptOne).wasInterrupted());
+}
+
+Inliner::Values Inliner::inlineCall(tg::NodeOp caller, Attribute callee,
+                                    ValueRange arguments) {
+  func::FuncOp function = findCallee(caller, callee);
+  if (!function || failed(checkTypes(caller, "argument", arguments,
+                                     function.getArguments())))
+    return failure();
+  IRMapping copies;
+  for (auto [parameter, argument] :
+       llvm::zip_equal(function.getArguments(), arguments))
+    copies.map(parameter, readAs(builder, caller.getLoc(), argument,
+                                 getElementTypeOrSelf(parameter)));
+
+  // The copied return follows its operands as the calls among them expand.
+  auto ops = llvm::map_to_vector(function.front(), [&](Operation &op) {
+    return builder.clone(op, copies);
+  });
+  Operation *terminator = ops.pop_back_val();
+  callStack.push_back(function);
+  for (Operation *op : ops)
+    if (failed(adopt(op, caller, cast<tg::FuncAttr>(callee).getAttrs())) ||
+        failed(expandAll(op)))
+      return failure();
+  callStack.pop_back();
+  SmallVector<Value> results = terminator->getOperands();
+  terminator->erase();
+  return results;
+}
+
+Inliner::Values Inliner::expandWhile(tg::NodeOp node) {
+  Location location = node.getLoc();
+  auto shapes = dyn_cast_if_present<ArrayAttr>(getAttr(node, "output_shapes"));
+  SmallVector<Value> inits;
+  SmallVector<Type> invariants;
+  for (auto [index, input] : llvm::enumerate(node.getInputs())) {
+    Type elementType = getValueElementType(input);
+    inits.push_back(readAs(builder, location, input, elementType));
+    auto shape = shapes && index < shapes.size()
+                     ? dyn_cast<tg::ShapeAttr>(shapes[index])
+                     : nullptr;
+    invariants.push_back(shape ? shape.withElementType(elementType)
+                               : UnrankedTensorType::get(elementType));
+  }
+  auto loop = tg::WhileOp::create(builder, location, invariants, inits);
+
+  builder.setInsertionPointToEnd(loop.getCondBlock());
+  Values condition =
+      inlineCall(node, getAttr(node, "cond"), loop.getCond().getArguments());
+  if (failed(condition))
+    return failure();
+  if (condition->size() != 1)
+    return emitError(location)
+           << "the loop's condition gives " << condition->size()
+           << " results, but needs one";
+  tg::ConditionOp::create(builder, location, condition->front());
+
+  builder.setInsertionPointToEnd(loop.getBodyBlock());
+  Values next =
+      inlineCall(node, getAttr(node, "body"), loop.getBody().getArguments());
+  if (failed(next) || failed(checkTypes(node, "result", *next, inits)))
+    return failure();
+  tg::YieldOp::create(builder, location, *next);
+  return SmallVector<Value>(loop.getResults());
+}
+
+Inliner::Values Inliner::createIf(tg::NodeOp node, Value condition,
+                                  function_ref<Values(bool)> fillBranch) {
+  auto op = tg::IfOp::create(builder, node.getLoc(), node.getResultTypes(),
+                             condition);
+  OpBuilder::InsertionGuard guard(builder);
+  for (bool side : {true, false}) {
+    builder.setInsertionPointToEnd(side ? op.getThenBlock()
+                                        : op.getElseBlock());
+    Values values = fillBranch(side);
+    if (failed(values) ||
+        failed(checkTypes(node, "result", *values, node.getResults())))
+      return failure();
+    tg::YieldOp::create(builder, node.getLoc(), *values);
+  }
+  return SmallVector<Value>(op.getResults());
+}
+
+Inliner::Values Inliner::expandIf(tg::NodeOp node) {
+  if (node.getInputs().empty())
+    return emitError(node.getLoc()) << "this If has no condition as an input";
+  Value condition = node.getInputs().front();
+  condition =
+      readAs(builder, node.getLoc(), condition, getValueElementType(condition));
+  return createIf(node, condition, [&](bool side) {
+    return inlineCall(node, getAttr(node, side ? "then_branch" : "else_branch"),
+                      node.getInputs().drop_front());
+  });
+}
+
+/// Searches for `index` by halves. `first` is the number of `branches[0]`.
+Inliner::Values Inliner::expandCaseRange(tg::NodeOp node, Value index,
+                                         ArrayRef<Attribute> branches,
+                                         int32_t first) {
+  if (branches.size() == 1)
+    return inlineCall(node, branches[0], node.getInputs().drop_front());
+  auto half = static_cast<int32_t>(branches.size() / 2);
+  Value middle = createConstant(builder, node.getLoc(), first + half);
+  Value isBelow = createNode(builder, node.getLoc(), "Less", {index, middle},
+                             builder.getI1Type(),
+                             {{"T", TypeAttr::get(builder.getI32Type())}});
+  return createIf(node, isBelow, [&](bool below) {
+    return below
+               ? expandCaseRange(node, index, branches.take_front(half), first)
+               : expandCaseRange(node, index, branches.drop_front(half),
+                                 first + half);
+  });
+}
+
+Inliner::Values Inliner::expandCase(tg::NodeOp node) {
+  Location location = node.getLoc();
+  auto branches = dyn_cast_if_present<ArrayAttr>(getAttr(node, "branches"));
+  if (node.getInputs().empty() || !branches || branches.empty())
+    return emitError(location) << "this Case needs an index and a branch";
+
+  // Any index out of range means the last branch.
+  Type i32 = builder.getI32Type();
+  NamedAttribute typeAttr("T", TypeAttr::get(i32));
+  Value index = readAs(builder, location, node.getInputs().front(), i32);
+  Value zero = createConstant(builder, location, 0);
+  Value count =
+      createConstant(builder, location, static_cast<int32_t>(branches.size()));
+  Value isNegative = createNode(builder, location, "Less", {index, zero},
+                                builder.getI1Type(), typeAttr);
+  index = createNode(builder, location, "SelectV2", {isNegative, count, index},
+                     i32, typeAttr);
+  return expandCaseRange(node, index, branches.getValue(), 0);
+}
+
+std::optional<Inliner::Values> Inliner::expand(tg::NodeOp node) {
+  StringRef opType = node.getOpType();
+  if (opType != kMainFunction && library.lookup(opType)) {
+    auto name = FlatSymbolRefAttr::get(node.getOpTypeAttr());
+    return inlineCall(
+        node, tg::FuncAttr::get(node.getContext(), name, node.getNodeAttrs()),
+        node.getInputs());
+  }
+  if (opType == "PartitionedCall" || opType == "StatefulPartitionedCall")
+    return inlineCall(node, getAttr(node, "f"), node.getInputs());
+  opType.consume_front("Stateless");
+  if (opType == "While")
+    return expandWhile(node);
+  if (opType == "If")
+    return expandIf(node);
+  if (opType == "Case")
+    return expandCase(node);
+  return std::nullopt;
+}
+
+LogicalResult Inliner::expandAll(Operation *op) {
+  SmallVector<tg::NodeOp> nodes;
+  op->walk([&](tg::NodeOp node) { nodes.push_back(node); });
+  OpBuilder::InsertionGuard guard(builder);
+  for (tg::NodeOp node : nodes) {
+    builder.setInsertionPoint(node);
+    std::optional<Values> values = expand(node);
+    if (!values)
+      continue;
+    if (failed(*values) ||
+        failed(checkTypes(node, "result", **values, node.getResults())))
+      return failure();
+
+    // A control edge waits for the results too, but from a partitioned call
+    // only for the callee's control outputs, which are marked already.
+    builder.setInsertionPoint(node);
+    Attribute keep = node->getAttr(kKeepAttr);
+    if (keep && !node.getOpType().ends_with("PartitionedCall"))
+      for (Value value : **values)
+        createNode(builder, node.getLoc(), "Identity", value,
+                   getElementTypeOrSelf(value))
+            .getDefiningOp()
+            ->setAttr(kKeepAttr, keep);
+    node.replaceAllUsesWith(**values);
+    node.erase();
+  }
+  return success();
+}
+
+namespace {
+
+struct InlineFunctionsPass
+    : impl::InlineFunctionsPassBase<InlineFunctionsPass> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    auto main = module.lookupSymbol<func::FuncOp>(kMainFunction);
+    if (!main || !main.getBody().hasOneBlock()) {
+      emitError(module.getLoc()) << "expected a func.func @main of one block";
+      return signalPassFailure();
+    }
+    WalkResult calls = main.walk([](CallOpInterface call) -> WalkResult {
+      return call->emitOpError("is not supported; write its callee in line");
+    });
+    if (calls.wasInterrupted() || failed(Inliner(module).expandAll(main)))
+      return signalPassFailure();
+    updateResultTypes(main);
+    for (auto function :
+         llvm::make_early_inc_range(module.getOps<func::FuncOp>()))
+      if (function != main)
+        function.erase();
+  }
+};
+
+} // namespace
+} // namespace mlir::graft::tf

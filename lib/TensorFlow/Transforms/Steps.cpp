@@ -1,0 +1,206 @@
+#include "Steps.h"
+
+#include "NodeUtils.h"
+
+namespace mlir::graft::tf {
+namespace {
+
+class StepFinder {
+public:
+  LogicalResult add(Operation *op);
+
+  /// Empty for a value from outside the ops.
+  Guard getGuard(Value value) const {
+    Step *step = stepsByOp.lookup(value.getDefiningOp());
+    return step ? step->guard : Guard();
+  }
+
+  std::deque<Step> steps;
+
+private:
+  Step &addStep(Operation *op, ValueRange extraSources = {});
+  Step &addDependentStep(Operation *op, ValueRange extraSources = {});
+  void addSwitch(tg::NodeOp node);
+  LogicalResult addMerge(tg::NodeOp node);
+  Value mergeValues(SmallVector<Value> values, Type elementType, Operation *at);
+  Value mergePair(Value lhs, Value rhs, Type elementType, Operation *at);
+
+  DenseMap<Operation *, Step *> stepsByOp;
+};
+
+} // namespace
+
+static void require(Guard &guard, ArrayRef<Condition> conditions) {
+  for (Condition condition : conditions)
+    if (!llvm::is_contained(guard, condition))
+      guard.push_back(condition);
+}
+
+static bool canHold(const Guard &guard) {
+  return llvm::none_of(guard, [&](Condition condition) {
+    return llvm::is_contained(guard, condition.negated());
+  });
+}
+
+/// Adds a step that has no guard yet.
+Step &StepFinder::addStep(Operation *op, ValueRange extraSources) {
+  Step &step = steps.emplace_back();
+  step.op = op;
+  auto addSource = [&](Value value) {
+    if (Step *source = stepsByOp.lookup(value.getDefiningOp()))
+      step.sources.push_back(source);
+  };
+  forEachOperand(op, [&](OpOperand &operand) { addSource(operand.get()); });
+  llvm::for_each(extraSources, addSource);
+  stepsByOp[op] = &step;
+  return step;
+}
+
+/// Adds a step that is alive when all its sources are.
+Step &StepFinder::addDependentStep(Operation *op, ValueRange extraSources) {
+  Step &step = addStep(op, extraSources);
+  for (Step *source : step.sources)
+    require(step.guard, source->guard);
+  return step;
+}
+
+void StepFinder::addSwitch(tg::NodeOp node) {
+  OpBuilder builder(node);
+  Value predicate = node.getInputs()[1];
+  SmallVector<Value, 2> ports;
+  for (Value output : node.getOutputs()) {
+    ports.push_back(createNode(builder, node.getLoc(), "Identity", {},
+                               getElementTypeOrSelf(output)));
+    output.replaceAllUsesWith(ports.back());
+  }
+
+  // Control edges from a Switch are alive whichever way it goes.
+  tg::NodeOp data = replaceWithIdentity(node, node.getInputs()[0]);
+  addDependentStep(data, predicate);
+  for (auto [index, port] : llvm::enumerate(ports)) {
+    Operation *op = port.getDefiningOp();
+    if (port.use_empty()) {
+      op->erase();
+      continue;
+    }
+    op->setOperands(data.getResult(0));
+    require(addDependentStep(op).guard,
+            Condition{lookThroughIdentity(predicate), index == 1});
+  }
+}
+
+/// Merges two values whose guards differ in one condition, or gives null.
+Value StepFinder::mergePair(Value lhs, Value rhs, Type elementType,
+                            Operation *at) {
+  Guard shared = getGuard(lhs);
+  Guard other = getGuard(rhs);
+  auto isOwn = [&](Condition c) { return !llvm::is_contained(other, c); };
+  if (shared.size() != other.size() || llvm::count_if(shared, isOwn) != 1)
+    return {};
+  Condition own = *llvm::find_if(shared, isOwn);
+  if (!llvm::is_contained(other, own.negated()))
+    return {};
+  llvm::erase(shared, own);
+
+  if (!own.holds)
+    std::swap(lhs, rhs);
+  OpBuilder builder(at);
+  Value merged =
+      createNode(builder, at->getLoc(), "Merge", {lhs, rhs}, elementType);
+  Step &step = addStep(merged.getDefiningOp());
+  step.guard = shared;
+  step.mergePredicate = own.predicate;
+  return merged;
+}
+
+/// Gives null unless exactly one of `values` is alive under some guard.
+Value StepFinder::mergeValues(SmallVector<Value> values, Type elementType,
+                              Operation *at) {
+  // No two of the values that wait can be merged with each other.
+  SmallVector<Value> waiting;
+  while (!values.empty()) {
+    Value value = values.pop_back_val();
+    Value merged;
+    auto *partner = llvm::find_if(waiting, [&](Value other) {
+      merged = mergePair(other, value, elementType, at);
+      return merged != nullptr;
+    });
+    if (!merged) {
+      waiting.push_back(value);
+      continue;
+    }
+    waiting.erase(partner);
+    values.push_back(merged);
+  }
+  return waiting.size() == 1 ? waiting.front() : Value();
+}
+
+LogicalResult StepFinder::addMerge(tg::NodeOp node) {
+  OpBuilder builder(node);
+  SmallVector<Value> values;
+  SmallVector<Value> positions;
+  Value position = node.getResult(1);
+  for (auto [index, input] : llvm::enumerate(node.getInputs())) {
+    bool isLastChance = values.empty() && index + 1 == node.getInputs().size();
+    if (!canHold(getGuard(input)) && !isLastChance)
+      continue;
+    values.push_back(input);
+    if (position.use_empty())
+      continue;
+    positions.push_back(
+        createConstant(builder, node.getLoc(), static_cast<int32_t>(index)));
+    addDependentStep(positions.back().getDefiningOp(), input);
+  }
+
+  Value merged =
+      mergeValues(values, getElementTypeOrSelf(node.getResult(0)), node);
+  if (!merged)
+    return emitError(node.getLoc())
+           << "the inputs of this Merge are not the two sides of one "
+              "predicate, so its result depends on timing or may be missing; "
+              "build the branch with tf.cond";
+  if (!position.use_empty())
+    position.replaceAllUsesWith(
+        mergeValues(positions, builder.getI32Type(), node));
+  // A Merge waits for its control inputs, but outlives dead ones.
+  Guard guard = getGuard(merged);
+  addStep(replaceWithIdentity(node, merged)).guard = guard;
+  return success();
+}
+
+LogicalResult StepFinder::add(Operation *op) {
+  if (isNode(op, "Merge"))
+    return addMerge(cast<tg::NodeOp>(op));
+  Location location = op->getLoc();
+  if (isNode(op, "Switch"))
+    addSwitch(cast<tg::NodeOp>(op));
+  else if (isNode(op, "ControlTrigger"))
+    addStep(op);
+  else
+    addDependentStep(op);
+  if (steps.back().guard.size() > kMaxNesting)
+    return emitError(location) << "branches nest more than " << kMaxNesting
+                               << " deep here; use tf.switch_case";
+  return success();
+}
+
+FailureOr<std::deque<Step>> findSteps(ArrayRef<Operation *> ops,
+                                      Operation *terminator) {
+  FailureOr<SmallVector<Operation *>> sorted = sortByDependence(ops);
+  if (failed(sorted))
+    return failure();
+  StepFinder finder;
+  for (Operation *op : *sorted)
+    if (failed(finder.add(op)))
+      return failure();
+
+  for (Value result : terminator->getOperands())
+    if (!finder.getGuard(result).empty())
+      return emitError(result.getLoc())
+             << "the tensor exists only in one branch of a conditional, so it "
+                "cannot be an output or a loop variable; use the Merge that "
+                "ends the branch";
+  return std::move(finder.steps);
+}
+
+} // namespace mlir::graft::tf
