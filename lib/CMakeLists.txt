@@ -1,4 +1,5 @@
 add_subdirectory(Support)
 add_subdirectory(Dialect/TG/IR)
+add_subdirectory(Dialect/TG/Transforms)
 add_subdirectory(TensorFlow)
 add_subdirectory(Compiler)

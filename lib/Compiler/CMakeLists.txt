@@ -2,5 +2,6 @@ graft_library(GraftCompiler
   Registration.cpp
   LINKS
   GraftNodeTransforms
+  GraftLegalize
   GraftTG
 )

@@ -1,6 +1,8 @@
 #include "graft/Compiler/Registration.h"
 
 #include "graft/Dialect/TG/IR/TGDialect.h"
+#include "graft/Dialect/TG/Transforms/Passes.h"
+#include "graft/TensorFlow/Legalize/Passes.h"
 #include "graft/TensorFlow/Transforms/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Transforms/Passes.h"
@@ -15,6 +17,8 @@ void registerPasses() {
   registerCanonicalizerPass();
   registerCSEPass();
   tf::registerNodesToRegionsPasses();
+  tf::registerLegalizePasses();
+  tg::registerTGPasses();
 }
 
 } // namespace mlir::graft

@@ -1,3 +1,4 @@
 graft_library(GraftOpTable OpTable.cpp LINKS GraftTG)
 add_subdirectory(Import)
 add_subdirectory(Transforms)
+add_subdirectory(Legalize)

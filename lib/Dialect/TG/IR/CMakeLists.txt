@@ -1,13 +1,17 @@
 graft_library(GraftTG
   Constraints.cpp
+  ControlFlowCanonicalization.cpp
   ControlFlowOps.cpp
+  ElementwiseFolding.cpp
   ElementwiseOps.cpp
+  Folding.cpp
   IndexingOps.cpp
   LinearAlgebraOps.cpp
   NodeOps.cpp
   ReductionOps.cpp
   ShapeOps.cpp
   Shapes.cpp
+  Sizes.cpp
   TGDialect.cpp
   TGOps.cpp
 )

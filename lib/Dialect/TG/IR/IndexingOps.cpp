@@ -1,5 +1,8 @@
 #include "Constraints.h"
+#include "Folding.h"
+#include "graft/Dialect/TG/IR/Sizes.h"
 #include "graft/Dialect/TG/IR/TGOps.h"
+#include "llvm/Support/CheckedArithmetic.h"
 
 namespace mlir::graft::tg {
 
@@ -31,6 +34,55 @@ LogicalResult SliceOp::verify() {
     return failure();
   return verifyMixedList(*this, "strides", rank, getStaticStrides(),
                          getStrides());
+}
+
+bool SliceOp::isStaticallyInBounds() {
+  if (getNumOperands() != 1)
+    return false;
+  for (auto [limit, start, size, stride] :
+       llvm::zip_equal(getShape(getInput()), getStaticStarts(),
+                       getStaticSizes(), getStaticStrides())) {
+    if (size == 0)
+      continue;
+    int64_t last = llvm::checkedMulAdd(size - 1, stride, start).value_or(-1);
+    if (std::min(start, last) < 0 || std::max(start, last) >= limit)
+      return false;
+  }
+  return true;
+}
+
+OpFoldResult SliceOp::fold(FoldAdaptor adaptor) {
+  if (auto starts = absorbConstants(getStaticStarts(), getStartsMutable())) {
+    setStaticStarts(*starts);
+    return getResult();
+  }
+  if (auto sizes = absorbConstants(getStaticSizes(), getSizesMutable(),
+                                   [&](ArrayRef<int64_t> sizes) {
+                                     return areSizesOf(sizes, getType());
+                                   })) {
+    setStaticSizes(*sizes);
+    return getResult();
+  }
+  if (auto strides = absorbConstants(getStaticStrides(), getStridesMutable())) {
+    setStaticStrides(*strides);
+    return getResult();
+  }
+  if (getInput().getType() == getType() &&
+      llvm::all_of(getMixedStarts(), isZeroInteger) &&
+      llvm::all_of(getMixedStrides(), isOneInteger) &&
+      areSizesOf(getMixedSizes(), getInput()))
+    return getInput();
+
+  std::optional input = Elements::read(adaptor.getInput());
+  if (!input || !isStaticallyInBounds())
+    return {};
+  return generateConstant(getType(), input->isSplat(), [&](Index index) {
+    Shape source(index);
+    for (auto [position, start, stride] :
+         llvm::zip_equal(source, getStaticStarts(), getStaticStrides()))
+      position = start + position * stride;
+    return (*input)[source];
+  });
 }
 
 //===----------------------------------------------------------------------===//
@@ -76,6 +128,21 @@ LogicalResult ConcatOp::verify() {
   return success();
 }
 
+OpFoldResult ConcatOp::fold(FoldAdaptor adaptor) {
+  if (getInputs().size() == 1 && getInputs().front().getType() == getType())
+    return getInputs().front();
+  std::optional inputs = Elements::readAll(adaptor.getInputs());
+  if (!inputs)
+    return {};
+  return generateConstant(getType(), /*isSplat=*/false, [&](Index index) {
+    Shape source(index);
+    const Elements *input = inputs->begin();
+    for (; source[getAxis()] >= input->getShape()[getAxis()]; ++input)
+      source[getAxis()] -= input->getShape()[getAxis()];
+    return (*input)[source];
+  });
+}
+
 //===----------------------------------------------------------------------===//
 // PadOp
 //===----------------------------------------------------------------------===//
@@ -104,6 +171,46 @@ LogicalResult PadOp::verify() {
     return failure();
   return verifySizeList(*this, "high paddings", rank, getStaticHigh(),
                         getHigh());
+}
+
+OpFoldResult PadOp::fold(FoldAdaptor adaptor) {
+  // A new amount could contradict a size that the result type declares.
+  auto accept = [&](ArrayRef<int64_t> before, ArrayRef<int64_t> after) {
+    for (auto [old, amount, size] :
+         llvm::zip_equal(before, after, getType().getShape()))
+      if (amount != old && (amount < 0 || ShapedType::isStatic(size)))
+        return false;
+    return true;
+  };
+  if (auto low = absorbConstants(getStaticLow(), getLowMutable(),
+                                 std::bind_front(accept, getStaticLow()))) {
+    setStaticLow(*low);
+    return getResult();
+  }
+  if (auto high = absorbConstants(getStaticHigh(), getHighMutable(),
+                                  std::bind_front(accept, getStaticHigh()))) {
+    setStaticHigh(*high);
+    return getResult();
+  }
+  if (getInput().getType() == getType() &&
+      llvm::all_of(getMixedLow(), isZeroInteger) &&
+      llvm::all_of(getMixedHigh(), isZeroInteger))
+    return getInput();
+
+  std::optional input = Elements::read(adaptor.getInput());
+  std::optional padding = Elements::read(adaptor.getPaddingValue());
+  if (!input || !padding || !getLow().empty() || !getHigh().empty())
+    return {};
+  return generateConstant(getType(), /*isSplat=*/false, [&](Index index) {
+    Shape source(index);
+    for (auto [position, low, size] :
+         llvm::zip_equal(source, getStaticLow(), input->getShape())) {
+      position -= low;
+      if (position < 0 || position >= size)
+        return (*padding)[{}];
+    }
+    return (*input)[source];
+  });
 }
 
 //===----------------------------------------------------------------------===//
@@ -146,6 +253,27 @@ LogicalResult GatherOp::verify() {
                        << " differ in their first " << getBatchDims()
                        << " sizes";
   return success();
+}
+
+OpFoldResult GatherOp::fold(FoldAdaptor adaptor) {
+  std::optional input = Elements::read(adaptor.getInput());
+  std::optional indices = Elements::read(adaptor.getIndices());
+  if (!input || !indices)
+    return {};
+  int64_t axis = getAxis(), batchRank = getBatchDims();
+  int64_t ownRank = getRank(getIndices()) - batchRank;
+  auto lookUp = [&](Index index) -> std::optional<APInt> {
+    Shape where(index.take_front(batchRank));
+    llvm::append_range(where, index.slice(axis, ownRank));
+    int64_t position = (*indices)[where].getSExtValue();
+    if (position < 0 || position >= input->getShape()[axis])
+      return std::nullopt;
+    Shape source(index.take_front(axis));
+    source.push_back(position);
+    llvm::append_range(source, index.drop_front(axis + ownRank));
+    return (*input)[source];
+  };
+  return generateConstant(getType(), /*isSplat=*/false, lookUp);
 }
 
 } // namespace mlir::graft::tg

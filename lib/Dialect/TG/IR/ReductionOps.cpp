@@ -1,4 +1,5 @@
 #include "Constraints.h"
+#include "Folding.h"
 #include "graft/Dialect/TG/IR/TGOps.h"
 
 namespace mlir::graft::tg {
@@ -36,6 +37,40 @@ LogicalResult ReduceOp::verify() {
     return emitError() << "cannot take the " << stringifyEnum(getKind())
                        << " of elements of type " << element;
   return success();
+}
+
+static APInt combine(Reduction kind, const APInt &x, const APInt &y,
+                     bool isSigned) {
+  if (!isExtremum(kind))
+    return kind == Reduction::sum ? x + y : x * y;
+  bool isLess = isSigned ? x.slt(y) : x.ult(y);
+  return isLess == (kind == Reduction::min) ? x : y;
+}
+
+OpFoldResult ReduceOp::fold(FoldAdaptor adaptor) {
+  if (getAxes().empty() && getInput().getType() == getType())
+    return getInput();
+  // The order of a sum of floats is the target's choice.
+  auto element = dyn_cast<IntegerType>(getType().getElementType());
+  std::optional input = Elements::read(adaptor.getInput());
+  if (!element || !input || !isSmallEnoughToFold(input->getShape()))
+    return {};
+  Shape reduced = llvm::map_to_vector(
+      getAxes(), [&](int64_t axis) { return input->getShape()[axis]; });
+  return generateConstant(getType(), /*isSplat=*/false, [&](Index kept) {
+    std::optional<APInt> total;
+    forEachIndex(reduced, [&](Index positions) {
+      Shape source(kept);
+      for (auto [axis, position] : llvm::zip_equal(getAxes(), positions))
+        source.insert(source.begin() + axis, position);
+      APInt next = (*input)[source];
+      total =
+          total ? combine(getKind(), *total, next, isSigned(element)) : next;
+    });
+    if (!total && !isExtremum(getKind()))
+      total = APInt(element.getWidth(), getKind() == Reduction::prod ? 1 : 0);
+    return total;
+  });
 }
 
 //===----------------------------------------------------------------------===//

@@ -1,6 +1,9 @@
 #include "Constraints.h"
+#include "Folding.h"
+#include "graft/Dialect/TG/IR/Sizes.h"
 #include "graft/Dialect/TG/IR/TGOps.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
 
 namespace mlir::graft::tg {
 
@@ -10,6 +13,20 @@ namespace mlir::graft::tg {
 
 LogicalResult DimOp::verify() {
   return verifyAxis(*this, getAxis(), getRank(getInput()));
+}
+
+OpFoldResult DimOp::fold(FoldAdaptor) {
+  int64_t size = getShape(getInput())[getAxis()];
+  if (ShapedType::isStatic(size))
+    return DenseElementsAttr::get(getType(), size);
+  // Another tg.dim is the only size that says as much as this op: that it is
+  // not negative.
+  if (auto reshape = getInput().getDefiningOp<ReshapeOp>()) {
+    auto given = dyn_cast<Value>(reshape.getMixedSizes()[getAxis()]);
+    if (given && given.getDefiningOp<DimOp>())
+      return given;
+  }
+  return {};
 }
 
 //===----------------------------------------------------------------------===//
@@ -24,6 +41,58 @@ LogicalResult ReshapeOp::verify() {
     return emitError() << "cannot reshape " << formatShape(from) << " to "
                        << formatShape(to) << ": the numbers of elements differ";
   return success();
+}
+
+/// Whether `reshape` only adds and drops axes of size 1, and so cannot fail.
+static bool keepsOtherAxes(ReshapeOp reshape) {
+  SmallVector<OpFoldResult> sizes = reshape.getMixedSizes();
+  llvm::erase_if(sizes, isOneInteger);
+  SmallVector<int64_t> axes;
+  for (int64_t axis : llvm::seq(getRank(reshape.getInput())))
+    if (getShape(reshape.getInput())[axis] != 1)
+      axes.push_back(axis);
+  return llvm::equal(sizes, axes, [&](OpFoldResult size, int64_t axis) {
+    return isSizeOf(size, reshape.getInput(), axis);
+  });
+}
+
+/// Whether `outer` would fail on the input of `inner` whenever `inner` does.
+static bool subsumes(ReshapeOp outer, ReshapeOp inner) {
+  return keepsOtherAxes(inner) ||
+         (inner.getSizes().empty() &&
+          (outer.getSizes().empty() ||
+           getTensorType(inner.getInput()).hasStaticShape()));
+}
+
+OpFoldResult ReshapeOp::fold(FoldAdaptor adaptor) {
+  auto fitsInput = [&](ArrayRef<int64_t> sizes, Value input) {
+    return mayBeEqual(multiplySizes(sizes), multiplySizes(getShape(input)));
+  };
+  if (auto sizes = absorbConstants(
+          getStaticSizes(), getSizesMutable(), [&](ArrayRef<int64_t> sizes) {
+            return areSizesOf(sizes, getType()) && fitsInput(sizes, getInput());
+          })) {
+    setStaticSizes(*sizes);
+    return getResult();
+  }
+  if (getInput().getType() == getType() &&
+      areSizesOf(getMixedSizes(), getInput()))
+    return getInput();
+  if (auto inner = getInput().getDefiningOp<ReshapeOp>();
+      inner && subsumes(*this, inner) &&
+      fitsInput(getStaticSizes(), inner.getInput())) {
+    getInputMutable().assign(inner.getInput());
+    return getResult();
+  }
+
+  if (!getSizes().empty() || !getType().hasStaticShape())
+    return {};
+  if (auto dense = dyn_cast_if_present<DenseElementsAttr>(adaptor.getInput()))
+    return dense.reshape(getType());
+  if (auto blob =
+          dyn_cast_if_present<DenseResourceElementsAttr>(adaptor.getInput()))
+    return DenseResourceElementsAttr::get(getType(), blob.getRawHandle());
+  return {};
 }
 
 //===----------------------------------------------------------------------===//
@@ -48,6 +117,25 @@ LogicalResult BroadcastToOp::verify() {
   return success();
 }
 
+OpFoldResult BroadcastToOp::fold(FoldAdaptor adaptor) {
+  if (auto sizes = absorbConstants(
+          getStaticSizes(), getSizesMutable(), [&](ArrayRef<int64_t> sizes) {
+            return areSizesOf(sizes, getType()) &&
+                   mayBroadcastTo(getShape(getInput()), sizes);
+          })) {
+    setStaticSizes(*sizes);
+    return getResult();
+  }
+  if (getInput().getType() == getType() &&
+      areSizesOf(getMixedSizes(), getInput()))
+    return getInput();
+  std::optional input = Elements::read(adaptor.getInput());
+  if (!input || !getSizes().empty())
+    return {};
+  return generateConstant(getType(), input->isSplat(),
+                          [&](Index index) { return (*input)[index]; });
+}
+
 //===----------------------------------------------------------------------===//
 // IotaOp
 //===----------------------------------------------------------------------===//
@@ -59,6 +147,20 @@ RankedTensorType IotaOp::inferType(Adaptor op) {
 
 LogicalResult IotaOp::verify() {
   return verifySizeList(*this, "sizes", 1, getStaticSizes(), getSizes());
+}
+
+OpFoldResult IotaOp::fold(FoldAdaptor) {
+  if (auto sizes = absorbConstants(getStaticSizes(), getSizesMutable(),
+                                   [&](ArrayRef<int64_t> sizes) {
+                                     return areSizesOf(sizes, getType());
+                                   })) {
+    setStaticSizes(*sizes);
+    return getResult();
+  }
+  if (!getSizes().empty())
+    return {};
+  return generateConstant(getType(), /*isSplat=*/false,
+                          [](Index index) { return APInt(64, index[0]); });
 }
 
 //===----------------------------------------------------------------------===//
@@ -85,6 +187,24 @@ LogicalResult TransposeOp::verify() {
   return success();
 }
 
+OpFoldResult TransposeOp::fold(FoldAdaptor adaptor) {
+  if (isIdentityPermutation(getPermutation()) &&
+      getInput().getType() == getType())
+    return getInput();
+  if (auto inner = getInput().getDefiningOp<TransposeOp>()) {
+    setPermutation(applyPermutation(inner.getPermutation(), getPermutation()));
+    getInputMutable().assign(inner.getInput());
+    return getResult();
+  }
+  std::optional input = Elements::read(adaptor.getInput());
+  if (!input)
+    return {};
+  SmallVector<int64_t> inverse = invertPermutationVector(getPermutation());
+  return generateConstant(getType(), input->isSplat(), [&](Index index) {
+    return (*input)[applyPermutation(index, inverse)];
+  });
+}
+
 //===----------------------------------------------------------------------===//
 // EnsureShapeOp
 //===----------------------------------------------------------------------===//
@@ -94,6 +214,10 @@ LogicalResult EnsureShapeOp::verify() {
     return emitError() << "expected " << getType() << " but got "
                        << getInput().getType();
   return success();
+}
+
+OpFoldResult EnsureShapeOp::fold(FoldAdaptor) {
+  return getInput().getType() == getType() ? getInput() : OpFoldResult();
 }
 
 } // namespace mlir::graft::tg

@@ -2,6 +2,7 @@
 
 #include "graft/Dialect/TG/IR/TGOps.h"
 
+#include "Folding.h"
 #include "mlir/Interfaces/ViewLikeInterface.h"
 
 using namespace mlir;

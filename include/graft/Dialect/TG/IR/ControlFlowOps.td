@@ -48,9 +48,14 @@ def TG_WhileOp : TG_Op<"while", [RecursiveMemoryEffects]> {
 
     /// Sets the type of a variable's result and region arguments.
     void setInvariant(unsigned variable, Type type);
+
+    /// Makes the users of each variable that no trip changes use its initial
+    /// value instead. Fails if there are none.
+    LogicalResult forwardUnchangedVariables(RewriterBase &rewriter);
   }];
   let hasCustomAssemblyFormat = 1;
   let hasVerifier = 1;
+  let hasCanonicalizeMethod = 1;
 }
 
 def TG_IfOp : TG_Op<"if", [RecursiveMemoryEffects, NoRegionArguments]> {
@@ -83,12 +88,20 @@ def TG_IfOp : TG_Op<"if", [RecursiveMemoryEffects, NoRegionArguments]> {
     Block *getElseBlock() { return &getElseRegion().front(); }
     YieldOp getThenYield();
     YieldOp getElseYield();
+
+    /// Makes the users of each result that both branches agree on use the
+    /// yielded value instead. Fails if there are none.
+    LogicalResult forwardCommonResults(RewriterBase &rewriter);
+
+    /// Replaces the op by one branch. Fails unless the condition is constant.
+    LogicalResult inlineTakenBranch(RewriterBase &rewriter);
   }];
   let assemblyFormat = [{
     $condition `:` type($condition) (`->` type($results)^)? $then_region
     `else` $else_region attr-dict
   }];
   let hasVerifier = 1;
+  let hasCanonicalizeMethod = 1;
 }
 
 def TG_ConditionOp : TG_Op<"condition", [
@@ -123,6 +136,7 @@ def TG_AssertOp : TG_Op<"assert", [MemoryEffects<[MemWrite]>]> {
   let arguments = (ins TG_Bool:$condition, StrAttr:$message,
                        Variadic<TG_Size>:$values);
   let assemblyFormat = "$condition `,` $message (` ` `[` $values^ `]`)? attr-dict";
+  let hasCanonicalizeMethod = 1;
 }
 
 #endif // GRAFT_DIALECT_TG_IR_CONTROLFLOWOPS_TD

@@ -36,8 +36,13 @@ class TG_ArithmeticOp<string mnemonic, list<Trait> traits>
       return inferElementwiseType(op.getOperands(),
                                   getElementTypeOrSelf(op.getOperands()[0]));
     }
+
+    OpFoldResult $cppClass::fold(FoldAdaptor adaptor) {
+      return foldArithmetic(*this, adaptor.getOperands());
+    }
   }];
   let hasVerifier = 0;
+  let hasFolder = 1;
 }
 
 class TG_UnaryOp<string mnemonic, Type type, string meaning>
@@ -102,6 +107,7 @@ def TG_CastOp : TG_Op<"cast", [
     }]>
   ];
   let assemblyFormat = "$input attr-dict `:` type($input) `to` type($result)";
+  let hasFolder = 1;
 }
 
 //===----------------------------------------------------------------------===//
@@ -180,6 +186,7 @@ def TG_CompareOp : TG_InferredOp<"compare", [
     $predicate $lhs `,` $rhs attr-dict `:` type($lhs) `,` type($rhs) `->`
     type($result)
   }];
+  let hasFolder = 1;
 }
 
 def TG_SelectOp : TG_InferredOp<"select", [
@@ -198,6 +205,7 @@ def TG_SelectOp : TG_InferredOp<"select", [
   let results = (outs TG_Tensor:$result);
   let assemblyFormat = "operands attr-dict `:` type(operands) `->` type($result)";
   let hasVerifier = 0;
+  let hasFolder = 1;
 }
 
 #endif // GRAFT_DIALECT_TG_IR_ELEMENTWISEOPS_TD

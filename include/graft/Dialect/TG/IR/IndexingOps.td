@@ -11,8 +11,8 @@ def TG_SliceOp : TG_InferredOp<"slice", [AttrSizedOperandSegments]> {
 
     - (C1) There is one start, size and stride for each axis of the input.
     - (C2) No size is negative.
-    - (C3) Every element that is read lies in the input. This is always checked
-      at run time.
+    - (C3) Along each axis, every position that is read lies in the input. This
+      is always checked at run time.
 
     ```mlir
     // Row %i, reversed.
@@ -35,13 +35,17 @@ def TG_SliceOp : TG_InferredOp<"slice", [AttrSizedOperandSegments]> {
   ];
   let extraDeclaration = TG_MixedAccessor<"Starts">.declaration #
                          TG_MixedAccessor<"Sizes">.declaration #
-                         TG_MixedAccessor<"Strides">.declaration;
+                         TG_MixedAccessor<"Strides">.declaration # [{
+    /// Whether all the lists are constant, and the op cannot fail.
+    bool isStaticallyInBounds();
+  }];
   let assemblyFormat = [{
     $input `starts` custom<DynamicIndexList>($starts, $static_starts)
     `sizes` custom<DynamicIndexList>($sizes, $static_sizes)
     `strides` custom<DynamicIndexList>($strides, $static_strides)
     attr-dict `:` type($input) `->` type($result)
   }];
+  let hasFolder = 1;
 }
 
 def TG_ConcatOp : TG_InferredOp<"concat", [SameOperandsAndResultElementType]> {
@@ -60,6 +64,7 @@ def TG_ConcatOp : TG_InferredOp<"concat", [SameOperandsAndResultElementType]> {
   let assemblyFormat = [{
     $inputs `along` $axis attr-dict `:` type($inputs) `->` type($result)
   }];
+  let hasFolder = 1;
 }
 
 def TG_PadOp : TG_InferredOp<"pad", [
@@ -99,6 +104,7 @@ def TG_PadOp : TG_InferredOp<"pad", [
     `high` custom<DynamicIndexList>($high, $static_high)
     attr-dict `:` type($input) `->` type($result)
   }];
+  let hasFolder = 1;
 }
 
 def TG_GatherOp : TG_InferredOp<"gather"> {
@@ -128,6 +134,7 @@ def TG_GatherOp : TG_InferredOp<"gather"> {
     $input `[` $indices `]` `along` $axis (`batch_dims` $batch_dims^)? attr-dict
     `:` type($input) `,` type($indices) `->` type($result)
   }];
+  let hasFolder = 1;
 }
 
 #endif // GRAFT_DIALECT_TG_IR_INDEXINGOPS_TD

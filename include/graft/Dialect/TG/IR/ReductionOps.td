@@ -25,6 +25,7 @@ def TG_ReduceOp : TG_InferredOp<"reduce"> {
   let assemblyFormat = [{
     $kind $input `along` $axes attr-dict `:` type($input) `->` type($result)
   }];
+  let hasFolder = 1;
 }
 
 def TG_ArgReduceOp : TG_InferredOp<"arg_reduce"> {

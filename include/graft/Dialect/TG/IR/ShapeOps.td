@@ -16,6 +16,7 @@ def TG_DimOp : TG_Op<"dim", [NoMemoryEffect]> {
   let results = (outs TG_Size:$result);
   let assemblyFormat = "$input `,` $axis attr-dict `:` type($input)";
   let hasVerifier = 1;
+  let hasFolder = 1;
 }
 
 // An op that gives its input the shape `sizes`.
@@ -36,6 +37,7 @@ class TG_ResizingOp<string mnemonic> : TG_InferredOp<mnemonic> {
                               getElementTypeOrSelf(op.getInput()));
     }
   }];
+  let hasFolder = 1;
 }
 
 def TG_ReshapeOp : TG_ResizingOp<"reshape"> {
@@ -95,6 +97,7 @@ def TG_IotaOp : TG_InferredOp<"iota"> {
     ` ` custom<DynamicIndexList>($sizes, $static_sizes) attr-dict `:`
     type($result)
   }];
+  let hasFolder = 1;
 }
 
 def TG_TransposeOp : TG_InferredOp<"transpose"> {
@@ -113,6 +116,7 @@ def TG_TransposeOp : TG_InferredOp<"transpose"> {
   let assemblyFormat = [{
     $input `by` $permutation attr-dict `:` type($input) `->` type($result)
   }];
+  let hasFolder = 1;
 }
 
 def TG_EnsureShapeOp : TG_Op<"ensure_shape", [NoMemoryEffect]> {
@@ -131,6 +135,7 @@ def TG_EnsureShapeOp : TG_Op<"ensure_shape", [NoMemoryEffect]> {
   let results = (outs AnyTensor:$result);
   let assemblyFormat = "$input attr-dict `:` type($input) `to` type($result)";
   let hasVerifier = 1;
+  let hasFolder = 1;
 }
 
 #endif // GRAFT_DIALECT_TG_IR_SHAPEOPS_TD

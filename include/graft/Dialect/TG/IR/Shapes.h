@@ -6,7 +6,6 @@
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/Operation.h"
 
-#include <optional>
 #include <string>
 
 namespace mlir::graft::tg {
@@ -22,6 +21,11 @@ inline ArrayRef<int64_t> getShape(Value value) {
 }
 
 inline int64_t getRank(Value value) { return getTensorType(value).getRank(); }
+
+/// Whether `type` is a signed integer. Those are signless, and so is a bool.
+inline bool isSigned(Type type) {
+  return type.isSignlessInteger() && !type.isInteger(1);
+}
 
 /// A tensor type in which each negative size counts as unknown.
 RankedTensorType getTypeWithSizes(ArrayRef<int64_t> sizes, Type elementType);

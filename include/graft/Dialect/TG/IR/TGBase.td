@@ -7,6 +7,7 @@ def TG_Dialect : Dialect {
   let name = "tg";
   let cppNamespace = "::mlir::graft::tg";
   let summary = "Tensor graphs with TensorFlow's semantics";
+  let hasCanonicalizer = 1;
   let hasConstantMaterializer = 1;
   let useDefaultAttributePrinterParser = 1;
   let useDefaultTypePrinterParser = 1;

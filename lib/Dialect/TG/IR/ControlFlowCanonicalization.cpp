@@ -1,0 +1,223 @@
+#include "graft/Dialect/TG/IR/TGOps.h"
+#include "llvm/ADT/BitVector.h"
+
+namespace mlir::graft::tg {
+
+/// `value` with exactly the type that a region's edge would have given it.
+static Value ensureType(OpBuilder &builder, Location location, Value value,
+                        Type type) {
+  return builder.createOrFold<EnsureShapeOp>(location, type, value);
+}
+
+/// Looks through the `tg.ensure_shape` ops that check nothing.
+static Value skipWidening(Value value) {
+  while (auto ensure = value.getDefiningOp<EnsureShapeOp>()) {
+    Type input = ensure.getInput().getType();
+    if (meetTypes(input, ensure.getType()) != input)
+      break;
+    value = ensure.getInput();
+  }
+  return value;
+}
+
+static SmallVector<Value> dropDead(ValueRange values,
+                                   const llvm::BitVector &dead) {
+  SmallVector<Value> live;
+  for (auto [index, value] : llvm::enumerate(values))
+    if (!dead[index])
+      live.push_back(value);
+  return live;
+}
+
+/// Moves the regions of `op` to `successor`, which lacks its `dead` results.
+static void replaceWithoutDead(RewriterBase &rewriter, Operation *op,
+                               Operation *successor,
+                               const llvm::BitVector &dead) {
+  for (auto [to, from] :
+       llvm::zip_equal(successor->getRegions(), op->getRegions()))
+    to.takeBody(from);
+  rewriter.replaceAllUsesWith(dropDead(op->getResults(), dead),
+                              successor->getResults());
+  rewriter.eraseOp(op);
+}
+
+//===----------------------------------------------------------------------===//
+// WhileOp
+//===----------------------------------------------------------------------===//
+
+LogicalResult WhileOp::forwardUnchangedVariables(RewriterBase &rewriter) {
+  bool changed = false;
+  rewriter.setInsertionPoint(*this);
+  for (BlockArgument variable : getBody().getArguments()) {
+    unsigned index = variable.getArgNumber();
+    Value init = getInits()[index];
+    Value next = skipWidening(getYieldOp().getOperand(index));
+    std::array<Value, 3> copies = {variable, getCond().getArgument(index),
+                                   getResult(index)};
+    if ((next != variable && next != skipWidening(init)) ||
+        llvm::all_of(copies, std::mem_fn(&Value::use_empty)))
+      continue;
+    init = ensureType(rewriter, getLoc(), init, variable.getType());
+    for (Value copy : copies)
+      rewriter.replaceAllUsesWith(copy, init);
+    changed = true;
+  }
+  return success(changed);
+}
+
+namespace {
+/// What a loop must keep: all that its condition, its side effects and its used
+/// results depend on, over any number of trips.
+class LoopLiveness {
+public:
+  explicit LoopLiveness(WhileOp loop)
+      : loop(loop), deadVariables(loop.getNumResults(), true) {
+    markOp(loop.getConditionOp());
+    for (Region *region : loop.getRegions())
+      for (Operation &op : region->front().without_terminator())
+        if (!isMemoryEffectFree(&op))
+          markOp(&op);
+    for (OpResult result : loop.getResults())
+      if (!result.use_empty())
+        markVariable(result.getResultNumber());
+    while (!pending.empty())
+      markValue(pending.pop_back_val());
+  }
+
+  const llvm::BitVector &getDeadVariables() const { return deadVariables; }
+  bool isLive(Operation *op) const { return liveOps.contains(op); }
+
+private:
+  void markOp(Operation *op) {
+    if (liveOps.insert(op).second)
+      op->walk([&](Operation *nested) {
+        llvm::append_range(pending, nested->getOperands());
+      });
+  }
+
+  void markVariable(unsigned index) {
+    if (deadVariables[index])
+      pending.push_back(loop.getYieldOp().getOperand(index));
+    deadVariables.reset(index);
+  }
+
+  void markValue(Value value) {
+    if (value.getParentBlock()->getParentOp() != loop)
+      return;
+    if (auto variable = dyn_cast<BlockArgument>(value))
+      markVariable(variable.getArgNumber());
+    else
+      markOp(value.getDefiningOp());
+  }
+
+  WhileOp loop;
+  llvm::BitVector deadVariables;
+  DenseSet<Operation *> liveOps;
+  SmallVector<Value> pending;
+};
+} // namespace
+
+static LogicalResult removeDeadVariables(WhileOp loop, RewriterBase &rewriter) {
+  LoopLiveness liveness(loop);
+  const llvm::BitVector &dead = liveness.getDeadVariables();
+  if (dead.none())
+    return failure();
+  YieldOp yield = loop.getYieldOp();
+  rewriter.modifyOpInPlace(yield, [&] { yield->eraseOperands(dead); });
+  for (Block *block : {loop.getCondBlock(), loop.getBodyBlock()}) {
+    for (Operation &op : llvm::make_early_inc_range(llvm::reverse(*block)))
+      if (&op != yield && !liveness.isLive(&op))
+        rewriter.eraseOp(&op);
+    block->eraseArguments(dead);
+  }
+  rewriter.setInsertionPoint(loop);
+  auto successor = WhileOp::create(rewriter, loop.getLoc(),
+                                   TypeRange(dropDead(loop.getResults(), dead)),
+                                   dropDead(loop.getInits(), dead));
+  replaceWithoutDead(rewriter, loop, successor, dead);
+  return success();
+}
+
+LogicalResult WhileOp::canonicalize(WhileOp op, PatternRewriter &rewriter) {
+  bool forwarded = succeeded(op.forwardUnchangedVariables(rewriter));
+  return success(succeeded(removeDeadVariables(op, rewriter)) || forwarded);
+}
+
+//===----------------------------------------------------------------------===//
+// IfOp
+//===----------------------------------------------------------------------===//
+
+LogicalResult IfOp::forwardCommonResults(RewriterBase &rewriter) {
+  bool changed = false;
+  rewriter.setInsertionPoint(*this);
+  for (auto [result, onTrue, onFalse] :
+       llvm::zip_equal(getResults(), getThenYield().getValues(),
+                       getElseYield().getValues())) {
+    Value common = skipWidening(onTrue);
+    if (result.use_empty() || common != skipWidening(onFalse))
+      continue;
+    rewriter.replaceAllUsesWith(
+        result, ensureType(rewriter, getLoc(), common, result.getType()));
+    changed = true;
+  }
+  return success(changed);
+}
+
+static std::optional<bool> getConstantCondition(Value condition) {
+  std::optional<int64_t> value = getConstantIntValue(condition);
+  if (!value || getRank(condition) != 0)
+    return std::nullopt;
+  return *value != 0;
+}
+
+LogicalResult IfOp::inlineTakenBranch(RewriterBase &rewriter) {
+  std::optional<bool> holds = getConstantCondition(getCondition());
+  if (!holds)
+    return failure();
+  YieldOp yield = *holds ? getThenYield() : getElseYield();
+  rewriter.inlineBlockBefore(yield->getBlock(), *this);
+  rewriter.setInsertionPoint(*this);
+  SmallVector<Value> results;
+  for (auto [value, type] :
+       llvm::zip_equal(yield.getValues(), getResultTypes()))
+    results.push_back(ensureType(rewriter, getLoc(), value, type));
+  rewriter.eraseOp(yield);
+  rewriter.replaceOp(*this, results);
+  return success();
+}
+
+static LogicalResult removeDeadResults(IfOp op, RewriterBase &rewriter) {
+  llvm::BitVector dead;
+  for (Value result : op.getResults())
+    dead.push_back(result.use_empty());
+  if (dead.none())
+    return failure();
+  for (YieldOp yield : {op.getThenYield(), op.getElseYield()})
+    rewriter.modifyOpInPlace(yield, [&] { yield->eraseOperands(dead); });
+  rewriter.setInsertionPoint(op);
+  auto successor = IfOp::create(rewriter, op.getLoc(),
+                                TypeRange(dropDead(op.getResults(), dead)),
+                                op.getCondition());
+  replaceWithoutDead(rewriter, op, successor, dead);
+  return success();
+}
+
+LogicalResult IfOp::canonicalize(IfOp op, PatternRewriter &rewriter) {
+  if (succeeded(op.inlineTakenBranch(rewriter)))
+    return success();
+  bool forwarded = succeeded(op.forwardCommonResults(rewriter));
+  return success(succeeded(removeDeadResults(op, rewriter)) || forwarded);
+}
+
+//===----------------------------------------------------------------------===//
+// AssertOp
+//===----------------------------------------------------------------------===//
+
+LogicalResult AssertOp::canonicalize(AssertOp op, PatternRewriter &rewriter) {
+  if (getConstantCondition(op.getCondition()) != true)
+    return failure();
+  rewriter.eraseOp(op);
+  return success();
+}
+
+} // namespace mlir::graft::tg

@@ -1,0 +1,1 @@
+graft_library(GraftTGTransforms ShapeRefinement.cpp LINKS GraftTG)

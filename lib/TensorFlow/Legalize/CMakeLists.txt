@@ -1,0 +1,15 @@
+graft_library(GraftLegalize
+  Checks.cpp
+  Elementwise.cpp
+  Expr.cpp
+  Indexing.cpp
+  LegalizeNodes.cpp
+  LinearAlgebra.cpp
+  Node.cpp
+  Reduction.cpp
+  Shape.cpp
+  Window.cpp
+  LINKS
+  GraftOpTable
+  GraftTGTransforms
+)

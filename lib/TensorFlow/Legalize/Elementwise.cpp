@@ -1,0 +1,251 @@
+#include "Node.h"
+#include "graft/TensorFlow/OpTable.h"
+#include "mlir/IR/Matchers.h"
+#include "llvm/ADT/APSInt.h"
+
+#include <cmath>
+
+namespace mlir::graft::tf {
+
+using tg::Predicate;
+
+/// Each multiplication rounds, so longer chains would stray from `pow`.
+static constexpr int64_t kMaxExponent = 16;
+
+template <typename Op>
+static Expr unary(Expr x) {
+  return apply<Op>(x);
+}
+
+template <typename Op>
+static Expr binary(Expr x, Expr y) {
+  return apply<Op>(x, y);
+}
+
+static Outputs constant(Node &node) {
+  ElementsAttr value = getTensorAttr(node.op, "value");
+  if (!value)
+    return node.refuse() << "Const needs the attribute 'value' to be a tensor";
+  return node.create<tg::ConstantOp>(value);
+}
+
+static Outputs convert(Node &node) {
+  if (node.boolAttr("Truncate") && isa<FloatType>(node.resultType()) &&
+      node[0].isFloat() &&
+      cast<FloatType>(node.resultType()).getFPMantissaWidth() <
+          cast<FloatType>(node[0].dtype()).getFPMantissaWidth())
+    return node.refuse() << "Cast is not supported with Truncate=true";
+  return node[0].cast(node.resultType());
+}
+
+//===----------------------------------------------------------------------===//
+// Arithmetic
+//===----------------------------------------------------------------------===//
+
+static Expr square(Expr x) { return x * x; }
+
+static Expr round(Expr x) { return x.isFloat() ? apply<tg::RoundOp>(x) : x; }
+
+static Expr truncateDiv(Expr x, Expr y) {
+  Expr quotient = x / y;
+  return x.isFloat() ? select(quotient < 0, ceil(quotient), floor(quotient))
+                     : quotient;
+}
+
+static Outputs addN(Node &node) {
+  Exprs terms = node.inputs();
+  if (terms.empty())
+    return node.refuse() << "AddN needs an input";
+  Expr sum = terms.front();
+  for (Expr term : llvm::drop_begin(terms))
+    sum = sum + node.sameShape(term, terms.front());
+  return sum;
+}
+
+static Outputs biasAdd(Node &node) {
+  Expr x = node[0];
+  if (x.rank() < 2)
+    return node.refuse() << node.describeInput(0)
+                         << " needs a rank of at least 2 but has the shape "
+                         << x.formatShape();
+  return x + node.perChannel(1, x, node.hasChannelsFirst() ? 1 : x.rank() - 1);
+}
+
+/// The value of every element of `x`, if that is one known whole number.
+static std::optional<int64_t> getWholeNumber(Expr x) {
+  APFloat real(0.0);
+  if (!matchPattern(Value(x), m_ConstantFloat(&real)))
+    return x.constant();
+  llvm::APSInt whole(64, /*isUnsigned=*/false);
+  bool isExact = false;
+  if (real.convertToInteger(whole, APFloat::rmTowardZero, &isExact) !=
+      APFloat::opOK)
+    return std::nullopt;
+  return whole.getExtValue();
+}
+
+static Outputs power(Node &node) {
+  Expr x = node[0];
+  std::optional<int64_t> exponent = getWholeNumber(node[1]);
+  int64_t lowest = x.isFloat() ? -kMaxExponent : 0;
+  if (!exponent || *exponent < lowest || *exponent > kMaxExponent)
+    return node.refuse() << "Pow is supported only with one constant exponent, "
+                            "a whole number in ["
+                         << lowest << ", " << kMaxExponent << "]";
+  Expr base = *exponent < 0 ? 1 / x.widen() : x.widen();
+  std::optional<Expr> product;
+  for (int64_t bits = std::abs(*exponent); bits > 0; bits /= 2) {
+    if (bits % 2 == 1)
+      product = product ? *product * base : base;
+    base = square(base);
+  }
+  Expr result =
+      product ? product->cast(x.dtype()) : x.like(1).broadcastTo(x.sizes());
+  if (node[1].rank() == 0)
+    return result;
+  return result * x.like(1).broadcastTo(node[1].sizes());
+}
+
+//===----------------------------------------------------------------------===//
+// Comparison and choice
+//===----------------------------------------------------------------------===//
+
+/// Python's `==` asks for a scalar where the shapes do not broadcast. That
+/// changes the rank, so if it turns out only at run time, the call fails.
+template <Predicate predicate>
+static Outputs equality(Node &node) {
+  if (!node.boolAttr("incompatible_shape_error") &&
+      !tg::mayBroadcast(node[0].shape(), node[1].shape()))
+    return node.scalar(node.ops.getBoolAttr(predicate == Predicate::ne));
+  return compare<predicate>(node[0], node[1]);
+}
+
+static Outputs approximateEqual(Node &node) {
+  return abs(node[0] - node.sameShape(node[1], node[0])) <=
+         node.floatAttr("tolerance");
+}
+
+/// The condition is a scalar, a choice for each row, or one for each element.
+static Outputs selectV1(Node &node) {
+  Expr condition = node[0], onTrue = node[1];
+  if (condition.rank() == 1 && onTrue.rank() > 1)
+    condition = node.perChannel(0, onTrue, 0);
+  else if (condition.rank() > 0)
+    condition = node.sameShape(condition, onTrue);
+  return select(condition, onTrue, node.sameShape(node[2], onTrue));
+}
+
+static Outputs clipByValue(Node &node) {
+  auto bound = [&](Expr limit) {
+    return limit.rank() == 0 ? limit : node.sameShape(limit, node[0]);
+  };
+  return max(min(node[0], bound(node[2])), bound(node[1]));
+}
+
+//===----------------------------------------------------------------------===//
+// Activations
+//===----------------------------------------------------------------------===//
+
+static Outputs leakyRelu(Node &node) {
+  Expr x = node[0];
+  return select(x > 0, x, x * node.floatAttr("alpha"));
+}
+
+static Expr selu(Expr x) {
+  constexpr double scale = 1.0507009873554805, alpha = 1.6732632423543772;
+  return select(x < 0, scale * alpha * expm1(x), scale * x);
+}
+
+/// log(1 + exp(x)), in a form that never overflows.
+static Expr softplus(Expr narrow) {
+  Expr x = narrow.widen();
+  return (max(x, 0) + log1p(exp(-abs(x)))).cast(narrow.dtype());
+}
+
+void addElementwiseRules(RuleTable &table) {
+  table.add("Const", constant);
+  table.add("Cast", convert);
+
+  table.add("Abs", unary<tg::AbsOp>);
+  table.add("Ceil", unary<tg::CeilOp>);
+  table.add("Erf", unary<tg::ErfOp>);
+  table.add("Exp", unary<tg::ExpOp>);
+  table.add("Expm1", unary<tg::Expm1Op>);
+  table.add("Floor", unary<tg::FloorOp>);
+  table.add("Inv", [](Expr x) { return 1 / x; });
+  table.add("Log", unary<tg::LogOp>);
+  table.add("Log1p", unary<tg::Log1pOp>);
+  table.add("Neg", unary<tg::NegOp>);
+  table.add("Reciprocal", [](Expr x) { return 1 / x; });
+  table.add("Rint", round);
+  table.add("Round", round);
+  table.add("Rsqrt", unary<tg::RsqrtOp>);
+  table.add("Sign", unary<tg::SignOp>);
+  table.add("Sqrt", unary<tg::SqrtOp>);
+  table.add("Square", square);
+
+  table.add("Add", binary<tg::AddOp>);
+  table.add("AddN", addN);
+  table.add("AddV2", binary<tg::AddOp>);
+  table.add("BiasAdd", biasAdd);
+  table.add("BiasAddV1", biasAdd);
+  table.add("Div", binary<tg::DivOp>);
+  table.add("DivNoNan",
+            [](Expr x, Expr y) { return select(equal(y, 0.0), 0, x / y); });
+  table.add("FloorDiv", binary<tg::FloorDivOp>);
+  table.add("FloorMod", binary<tg::FloorModOp>);
+  table.add("Maximum", binary<tg::MaxOp>);
+  table.add("Minimum", binary<tg::MinOp>);
+  table.add("Mod", binary<tg::RemOp>);
+  table.add("Mul", binary<tg::MulOp>);
+  table.add("MulNoNan",
+            [](Expr x, Expr y) { return select(equal(y, 0), 0, x * y); });
+  table.add("Pow", power);
+  table.add("RealDiv", binary<tg::DivOp>);
+  table.add("SquaredDifference", [](Expr x, Expr y) { return square(x - y); });
+  table.add("Sub", binary<tg::SubOp>);
+  table.add("TruncateDiv", truncateDiv);
+  table.add("TruncateMod", binary<tg::RemOp>);
+  table.add("Xdivy",
+            [](Expr x, Expr y) { return select(equal(x, 0.0), x, x / y); });
+  table.add("Xlog1py", [](Expr x, Expr y) {
+    return select(equal(x, 0), x, x * log1p(y));
+  });
+  table.add("Xlogy",
+            [](Expr x, Expr y) { return select(equal(x, 0), x, x * log(y)); });
+
+  table.add("BitwiseAnd", binary<tg::AndOp>);
+  table.add("BitwiseOr", binary<tg::OrOp>);
+  table.add("BitwiseXor", binary<tg::XorOp>);
+  table.add("Invert", unary<tg::NotOp>);
+  table.add("LogicalAnd", binary<tg::AndOp>);
+  table.add("LogicalNot", unary<tg::NotOp>);
+  table.add("LogicalOr", binary<tg::OrOp>);
+
+  table.add("ApproximateEqual", approximateEqual);
+  table.add("ClipByValue", clipByValue);
+  table.add("Equal", equality<Predicate::eq>);
+  table.add("Greater", [](Expr x, Expr y) { return x > y; });
+  table.add("GreaterEqual", [](Expr x, Expr y) { return x >= y; });
+  table.add("IsFinite", [](Expr x) { return !(isNan(x) | isInf(x)); });
+  table.add("IsInf", isInf);
+  table.add("IsNan", isNan);
+  table.add("Less", [](Expr x, Expr y) { return x < y; });
+  table.add("LessEqual", [](Expr x, Expr y) { return x <= y; });
+  table.add("NotEqual", equality<Predicate::ne>);
+  table.add("Select", selectV1);
+  table.add("SelectV2",
+            [](Node &node) { return select(node[0], node[1], node[2]); });
+
+  table.add("Elu", [](Expr x) { return select(x < 0, expm1(x), x); });
+  table.add("LeakyRelu", leakyRelu);
+  table.add("Relu", [](Expr x) { return max(x, 0); });
+  table.add("Relu6", [](Expr x) { return min(max(x, 0), 6); });
+  table.add("Selu", selu);
+  table.add("Sigmoid", unary<tg::SigmoidOp>);
+  table.add("Softplus", softplus);
+  table.add("Softsign", [](Expr x) { return x / (abs(x) + 1); });
+  table.add("Tanh", unary<tg::TanhOp>);
+}
+
+} // namespace mlir::graft::tf

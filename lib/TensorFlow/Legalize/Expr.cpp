@@ -1,0 +1,200 @@
+#include "Expr.h"
+
+#include "graft/Dialect/TG/IR/Sizes.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/Verifier.h"
+
+namespace mlir::graft::tf {
+
+static SmallVector<OpFoldResult> toMixed(ArrayRef<Expr> list) {
+  return llvm::map_to_vector(list, [](Expr entry) -> OpFoldResult {
+    std::optional<int64_t> constant = entry.constant();
+    if (constant && ShapedType::isStatic(*constant))
+      return entry.builder().ops.getI64IntegerAttr(*constant);
+    return Value(entry);
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// Expr
+//===----------------------------------------------------------------------===//
+
+std::optional<int64_t> Expr::constant() const {
+  APInt bits;
+  if (!matchPattern(value, m_ConstantInt(&bits)))
+    return std::nullopt;
+  return tg::isSigned(dtype()) ? bits.getSExtValue()
+                               : static_cast<int64_t>(bits.getZExtValue());
+}
+
+Expr Expr::size(int64_t axis) const {
+  return owner->create<tg::DimOp>(value, axis);
+}
+
+Exprs Expr::sizes() const {
+  Exprs sizes;
+  for (int64_t axis : llvm::seq(rank()))
+    sizes.push_back(size(axis));
+  return sizes;
+}
+
+Expr Expr::numElements() const { return owner->product(sizes()); }
+
+Exprs Expr::elements() const {
+  Exprs elements;
+  for (int64_t offset : llvm::seq(tg::getTensorType(value).getNumElements()))
+    elements.push_back(owner->wrap(
+        tg::extractElement(owner->ops, owner->ops.getLoc(), value, offset)));
+  return elements;
+}
+
+Expr Expr::like(double number) const {
+  if (isFloat())
+    return owner->scalar(FloatAttr::get(dtype(), number));
+  owner->refuse() << "expected floats but got elements of type " << dtype();
+  return likeInteger(0);
+}
+
+Expr Expr::likeInteger(int64_t number) const {
+  if (isFloat())
+    return like(static_cast<double>(number));
+  APInt bits(dtype().getIntOrFloatBitWidth(), number, /*isSigned=*/true,
+             /*implicitTrunc=*/true);
+  return owner->scalar(IntegerAttr::get(dtype(), bits));
+}
+
+Expr Expr::cast(Type to) const { return owner->create<tg::CastOp>(value, to); }
+
+Expr Expr::widen() const {
+  bool isNarrow = dtype().isF16() || dtype().isBF16();
+  return isNarrow ? cast(owner->ops.getF32Type()) : *this;
+}
+
+Expr Expr::reshape(ArrayRef<Expr> sizes) const {
+  return owner->create<tg::ReshapeOp>(value, toMixed(sizes));
+}
+
+Expr Expr::broadcastTo(ArrayRef<Expr> sizes) const {
+  return owner->create<tg::BroadcastToOp>(value, toMixed(sizes));
+}
+
+Expr Expr::transpose(ArrayRef<int64_t> permutation) const {
+  return owner->create<tg::TransposeOp>(value, permutation);
+}
+
+Expr Expr::expand(ArrayRef<int64_t> axes) const {
+  Exprs expanded = sizes();
+  for (int64_t axis : axes)
+    expanded.insert(expanded.begin() + axis, owner->index(1));
+  return reshape(expanded);
+}
+
+Expr Expr::squeeze(ArrayRef<int64_t> axes) const {
+  Exprs kept;
+  for (int64_t axis : llvm::seq(rank()))
+    if (!llvm::is_contained(axes, axis))
+      kept.push_back(size(axis));
+  return reshape(kept);
+}
+
+Expr Expr::alignTo(int64_t axis, int64_t rank) const {
+  return expand(llvm::to_vector(llvm::seq<int64_t>(1, rank - axis)));
+}
+
+Expr Expr::slice(ArrayRef<Expr> starts, ArrayRef<Expr> sizes,
+                 ArrayRef<Expr> strides) const {
+  return owner->create<tg::SliceOp>(value, toMixed(starts), toMixed(sizes),
+                                    toMixed(strides));
+}
+
+Expr Expr::sliceAlong(int64_t axis, Expr start, Expr size,
+                      int64_t stride) const {
+  Exprs starts(rank(), owner->index(0)), strides(rank(), owner->index(1));
+  Exprs kept = sizes();
+  starts[axis] = start;
+  kept[axis] = size;
+  strides[axis] = owner->index(stride);
+  return slice(starts, kept, strides);
+}
+
+Expr Expr::pad(Expr padding, ArrayRef<Expr> low, ArrayRef<Expr> high) const {
+  return owner->create<tg::PadOp>(value, Value(padding), toMixed(low),
+                                  toMixed(high));
+}
+
+Expr Expr::reduce(tg::Reduction kind, ArrayRef<int64_t> axes) const {
+  return owner->create<tg::ReduceOp>(kind, value, axes);
+}
+
+Expr Expr::reduceAll(tg::Reduction kind) const {
+  return reduce(kind, llvm::to_vector(llvm::seq(rank())));
+}
+
+//===----------------------------------------------------------------------===//
+// ExprBuilder
+//===----------------------------------------------------------------------===//
+
+Expr ExprBuilder::finish(Operation *op) {
+  isFailed = isFailed || failed(verify(op));
+  SmallVector<Value> folded;
+  if (isFailed || failed(ops.tryFold(op, folded)) || folded.empty())
+    return wrap(op->getResult(0));
+  op->erase();
+  return wrap(folded.front());
+}
+
+Expr ExprBuilder::scalar(TypedAttr value) {
+  auto type = RankedTensorType::get({}, value.getType());
+  return wrap(tg::ConstantOp::create(
+      ops, DenseElementsAttr::get(type, Attribute(value))));
+}
+
+Expr ExprBuilder::iota(Expr size) { return create<tg::IotaOp>(toMixed(size)); }
+
+Expr ExprBuilder::concat(ArrayRef<Expr> parts, int64_t axis) {
+  return create<tg::ConcatOp>(SmallVector<Value>(parts), axis);
+}
+
+Expr ExprBuilder::product(ArrayRef<Expr> sizes) {
+  Expr known = index(1), unknown = known;
+  for (Expr size : sizes) {
+    Expr &factor = size.constant() ? known : unknown;
+    factor = factor * size;
+  }
+  return known.constant() == 0 ? known : unknown * known;
+}
+
+/// `message` with its values filled in, as far as they are known.
+static std::string fillIn(StringRef message, ArrayRef<Expr> values) {
+  std::string text;
+  for (Expr value : values) {
+    auto [before, after] = message.split("{}");
+    text += before;
+    text += value.constant() ? std::to_string(*value.constant()) : "?";
+    message = after;
+  }
+  return text + message.str();
+}
+
+void ExprBuilder::check(Expr condition, const Twine &message,
+                        ArrayRef<Expr> values) {
+  if (isFailed || condition.constant() == 1)
+    return;
+  if (alwaysRuns && condition.constant() == 0) {
+    refuse() << fillIn(message.str(), values);
+    return;
+  }
+  SmallVector<Value> integers;
+  for (Expr value : values)
+    integers.push_back(value.cast(ops.getI64Type()));
+  tg::AssertOp::create(ops, condition, message.str(), integers);
+}
+
+InFlightDiagnostic ExprBuilder::refuse() {
+  InFlightDiagnostic error = emitError(ops.getLoc());
+  if (std::exchange(isFailed, true))
+    error.abandon();
+  return error;
+}
+
+} // namespace mlir::graft::tf

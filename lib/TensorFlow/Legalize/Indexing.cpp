@@ -1,0 +1,281 @@
+#include "Node.h"
+
+namespace mlir::graft::tf {
+
+//===----------------------------------------------------------------------===//
+// Joining and splitting
+//===----------------------------------------------------------------------===//
+
+static Outputs concatenate(Node &node, unsigned axisInput) {
+  Exprs parts = node.inputs();
+  parts.erase(parts.begin() + axisInput);
+  if (parts.empty())
+    return node.refuse() << "there is nothing to concatenate";
+  std::optional<int64_t> axis = node.axisInput(axisInput, parts.front().rank());
+  return axis ? node.concat(parts, *axis) : Outputs();
+}
+
+static Outputs pack(Node &node) {
+  Exprs parts = node.inputs();
+  if (parts.empty())
+    return node.refuse() << "Pack needs an input";
+  int64_t rank = parts.front().rank();
+  std::optional<int64_t> axis =
+      node.normalizeAxis(node.intAttr("axis"), rank + 1);
+  if (!axis)
+    return {};
+  for (auto [input, part] : llvm::enumerate(parts))
+    part = node.ranked(input, rank).expand(*axis);
+  return node.concat(parts, *axis);
+}
+
+/// Consecutive parts of `x` along `axis`.
+static Exprs cut(Expr x, int64_t axis, ArrayRef<Expr> sizes) {
+  Exprs parts;
+  Expr start = x.builder().index(0);
+  for (Expr size : sizes) {
+    parts.push_back(x.sliceAlong(axis, start, size));
+    start = start + size;
+  }
+  return parts;
+}
+
+static Outputs unpack(Node &node) {
+  Expr x = node[0];
+  std::optional<int64_t> axis =
+      node.normalizeAxis(node.intAttr("axis"), x.rank());
+  if (!axis)
+    return {};
+  int64_t count = node.intAttr("num");
+  node.check(equal(x.size(*axis), count),
+             "cannot unpack an axis of size {} into " + Twine(count) + " parts",
+             x.size(*axis));
+  Exprs parts = cut(x, *axis, Exprs(count, node.index(1)));
+  for (Expr &part : parts)
+    part = part.squeeze(*axis);
+  return parts;
+}
+
+static Outputs split(Node &node) {
+  Expr x = node[1];
+  std::optional<int64_t> axis = node.axisInput(0, x.rank());
+  if (!axis)
+    return {};
+  int64_t count = node.intAttr("num_split");
+  Expr size = x.size(*axis);
+  node.check(equal(size % count, 0),
+             "cannot split an axis of size {} into " + Twine(count) +
+                 " equal parts",
+             size);
+  return cut(x, *axis, Exprs(count, size / count));
+}
+
+static Outputs splitV(Node &node) {
+  Expr x = node[0];
+  std::optional<int64_t> axis = node.axisInput(2, x.rank());
+  if (!axis)
+    return {};
+  Exprs sizes = node.integers(1, node.intAttr("num_split"));
+  Expr whole = x.size(*axis), given = node.index(0), missing = node.index(0);
+  for (Expr size : sizes) {
+    given = given + max(size, 0);
+    missing = missing + equal(size, -1).cast(missing.dtype());
+  }
+  node.check(missing <= 1, "only one size may be -1, but {} are", missing);
+  node.check(select(missing > 0, given <= whole, equal(given, whole)),
+             "cannot split an axis of size {} into parts that add up to {}",
+             {whole, given});
+  for (Expr &size : sizes)
+    size = select(equal(size, -1), whole - given, size);
+  return cut(x, *axis, sizes);
+}
+
+//===----------------------------------------------------------------------===//
+// Slicing
+//===----------------------------------------------------------------------===//
+
+static Outputs slice(Node &node) {
+  Expr x = node[0];
+  Exprs starts = node.integers(1, x.rank()), sizes = node.integers(2, x.rank());
+  for (auto [axis, limit, start, size] :
+       llvm::enumerate(x.sizes(), starts, sizes)) {
+    size = select(equal(size, -1), limit - start, size);
+    // An empty slice reads nothing, so tg.slice would let it start anywhere.
+    if (size.constant().value_or(0) == 0 && start.constant() != 0)
+      node.check((start >= 0) & (start <= limit),
+                 "the slice starts at {}, but axis " + Twine(axis) +
+                     " has size {}",
+                 {start, limit});
+  }
+  return x.slice(starts, sizes, Exprs(x.rank(), node.index(1)));
+}
+
+namespace {
+/// Applies Python's subscripts, such as `x[i, ..., None, 1:-1:2]`, in order.
+class Subscripts {
+public:
+  Subscripts(Node &node, Expr input) : node(node), input(input) {}
+
+  void addNewAxis() { resultSizes.push_back(node.index(1)); }
+
+  void addWholeAxes(int64_t count) {
+    for (; count > 0; --count)
+      addRange(std::nullopt, std::nullopt, node.index(1));
+  }
+
+  void addIndex(Expr index) {
+    take(fromEnd(index, nextSize()), node.index(1), node.index(1));
+  }
+
+  void addRange(std::optional<Expr> begin, std::optional<Expr> end,
+                Expr stride) {
+    Expr size = nextSize(), forward = stride > 0;
+    Expr lowest = select(forward, node.index(0), -1);
+    Expr highest = select(forward, size, size - 1);
+    auto clamp = [&](Expr index) {
+      return min(max(fromEnd(index, size), lowest), highest);
+    };
+    Expr first = begin ? clamp(*begin) : select(forward, lowest, highest);
+    Expr last = end ? clamp(*end) : select(forward, highest, lowest);
+    resultSizes.push_back(max(ceilDiv(last - first, stride), 0));
+    take(first, resultSizes.back(), stride);
+  }
+
+  Expr finish() {
+    addWholeAxes(input.rank() - std::ssize(starts));
+    return input.slice(starts, sizes, strides).reshape(resultSizes);
+  }
+
+private:
+  static Expr fromEnd(Expr index, Expr size) {
+    return select(index < 0, index + size, index);
+  }
+
+  Expr nextSize() { return input.size(std::ssize(starts)); }
+
+  void take(Expr start, Expr size, Expr stride) {
+    starts.push_back(start);
+    sizes.push_back(size);
+    strides.push_back(stride);
+  }
+
+  Node &node;
+  Expr input;
+  Exprs starts, sizes, strides, resultSizes;
+};
+} // namespace
+
+static Outputs stridedSlice(Node &node) {
+  Expr x = node[0];
+  Exprs begins = node.vector(1);
+  int64_t count = std::ssize(begins);
+  Exprs ends = node.integers(2, count), strides = node.integers(3, count);
+  auto isSet = [&](StringRef mask, int64_t bit) {
+    return bit < 64 && (node.intAttr(mask) >> bit & 1) != 0;
+  };
+
+  int64_t ellipses = 0, namedAxes = 0;
+  for (int64_t i : llvm::seq(count)) {
+    if (isSet("ellipsis_mask", i))
+      ++ellipses;
+    else if (!isSet("new_axis_mask", i))
+      ++namedAxes;
+  }
+  if (ellipses > 1)
+    return node.refuse() << "a slice may have only one ellipsis";
+  if (namedAxes > x.rank())
+    return node.refuse() << "cannot apply " << namedAxes
+                         << " subscripts to the shape " << x.formatShape();
+
+  Subscripts subscripts(node, x);
+  for (int64_t i : llvm::seq(count)) {
+    if (isSet("ellipsis_mask", i)) {
+      subscripts.addWholeAxes(x.rank() - namedAxes);
+    } else if (isSet("new_axis_mask", i)) {
+      subscripts.addNewAxis();
+    } else if (isSet("shrink_axis_mask", i)) {
+      node.check(strides[i] > 0, "a single index cannot have the stride {}",
+                 strides[i]);
+      subscripts.addIndex(begins[i]);
+    } else {
+      node.check(notEqual(strides[i], 0), "a stride must not be 0");
+      subscripts.addRange(
+          isSet("begin_mask", i) ? std::nullopt : std::optional(begins[i]),
+          isSet("end_mask", i) ? std::nullopt : std::optional(ends[i]),
+          strides[i]);
+    }
+  }
+  return subscripts.finish();
+}
+
+static Outputs reverse(Node &node) {
+  Expr x = node[0];
+  std::optional axes = node.axesInput(1, x.rank());
+  if (!axes)
+    return {};
+  for (int64_t axis : *axes)
+    x = x.sliceAlong(axis, x.size(axis) - 1, x.size(axis), /*stride=*/-1);
+  return x;
+}
+
+//===----------------------------------------------------------------------===//
+// Padding and gathering
+//===----------------------------------------------------------------------===//
+
+static Outputs pad(Node &node, Expr padding) {
+  Exprs amounts = node.integers(1, {node[0].rank(), 2}), low, high;
+  for (auto [index, amount] : llvm::enumerate(amounts))
+    (index % 2 == 0 ? low : high).push_back(amount);
+  return node[0].pad(padding, low, high);
+}
+
+static Expr gather(Expr input, Expr indices, int64_t axis, int64_t batchDims) {
+  if (indices.dtype().isInteger(16))
+    indices = indices.cast(indices.builder().ops.getI32Type());
+  return input.builder().create<tg::GatherOp>(Value(input), Value(indices),
+                                              axis, batchDims);
+}
+
+static Outputs gatherV2(Node &node) {
+  std::optional<int64_t> axis = node.axisInput(2, node[0].rank());
+  int64_t batchDims = node.intAttr("batch_dims");
+  if (batchDims < 0)
+    batchDims += node[1].rank();
+  return axis ? gather(node[0], node[1], *axis, batchDims) : Outputs();
+}
+
+static Outputs oneHot(Node &node) {
+  Expr indices = node[0].cast(node.ops.getI64Type());
+  int64_t rank = indices.rank() + 1;
+  std::optional<int64_t> axis = node.normalizeAxis(node.intAttr("axis"), rank);
+  if (!axis)
+    return {};
+  Expr classes = node.iota(node.integers(1, {}).front()).alignTo(*axis, rank);
+  return select(equal(indices.expand(*axis), classes), node.ranked(2, 0),
+                node.ranked(3, 0));
+}
+
+void addIndexingRules(RuleTable &table) {
+  table.add("Concat", [](Node &node) { return concatenate(node, 0); });
+  table.add("ConcatV2", [](Node &node) {
+    return concatenate(node, node.op.getInputs().size() - 1);
+  });
+  table.add("Pack", pack);
+  table.add("Split", split);
+  table.add("SplitV", splitV);
+  table.add("Unpack", unpack);
+
+  table.add("ReverseV2", reverse);
+  table.add("Slice", slice);
+  table.add("StridedSlice", stridedSlice);
+
+  table.add("Gather", [](Expr input, Expr indices) {
+    return gather(input, indices, 0, 0);
+  });
+  table.add("GatherV2", gatherV2);
+  table.add("OneHot", oneHot);
+  table.add("Pad", [](Node &node) { return pad(node, node[0].like(0)); });
+  table.add("PadV2", [](Node &node) { return pad(node, node.ranked(2, 0)); });
+}
+
+} // namespace mlir::graft::tf

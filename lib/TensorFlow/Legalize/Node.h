@@ -1,0 +1,104 @@
+// What a rule for one TensorFlow op is given, and what it gives back.
+
+#ifndef GRAFT_LIB_TENSORFLOW_LEGALIZE_NODE_H
+#define GRAFT_LIB_TENSORFLOW_LEGALIZE_NODE_H
+
+#include "Expr.h"
+#include "graft/Dialect/TG/IR/NodeOps.h"
+#include "llvm/ADT/StringMap.h"
+
+namespace mlir::graft::tf {
+
+/// The node being rewritten. It has as many inputs as its op's signature says.
+///
+/// Each accessor refuses the node if it is not as asked, and then gives a
+/// placeholder of the promised rank or length. Only those that return an
+/// optional leave the caller to give up.
+class Node : public ExprBuilder {
+public:
+  explicit Node(tg::NodeOp op) : ExprBuilder(op), op(op) {}
+
+  Expr operator[](unsigned input) { return wrap(op.getInputs()[input]); }
+  Exprs inputs();
+  Type resultType(unsigned result = 0);
+
+  /// An input that must have the given rank.
+  Expr ranked(unsigned input, int64_t rank);
+  /// The elements, as i64, of integers that must have the given shape.
+  Exprs integers(unsigned input, ArrayRef<int64_t> shape);
+  /// The elements, as i64, of a vector whose length must be static.
+  Exprs vector(unsigned input);
+  /// The elements of a scalar or vector that must be constant.
+  SmallVector<int64_t> constants(unsigned input);
+
+  /// `axis` in [0, rank), counted from the end if it is negative.
+  std::optional<int64_t> normalizeAxis(int64_t axis, int64_t rank);
+  /// The same for an input that must be one constant.
+  std::optional<int64_t> axisInput(unsigned input, int64_t rank);
+  /// The same for an input that lists distinct axes. They come back sorted.
+  std::optional<SmallVector<int64_t>> axesInput(unsigned input, int64_t rank);
+
+  /// Attributes, with TensorFlow's defaults.
+  bool hasAttr(StringRef name);
+  bool boolAttr(StringRef name);
+  int64_t intAttr(StringRef name);
+  double floatAttr(StringRef name);
+  StringRef stringAttr(StringRef name);
+  SmallVector<int64_t> intListAttr(StringRef name);
+  /// Whether `data_format` puts the channels on axis 1 rather than last.
+  bool hasChannelsFirst();
+
+  /// `tensor`, checked to have exactly the shape of `model`.
+  Expr sameShape(Expr tensor, Expr model);
+  /// An input, checked to be a vector of one value for each position along
+  /// `axis` of `model`, and shaped to broadcast with it.
+  Expr perChannel(unsigned input, Expr model, int64_t axis);
+
+  /// "input 'name'", as in the op's signature.
+  std::string describeInput(unsigned input);
+
+  tg::NodeOp op;
+
+private:
+  template <typename T>
+  T require(std::optional<T> attribute, StringRef name, StringRef kind);
+};
+
+/// A value for each of the node's results. A rule may leave out trailing
+/// results that it cannot compute, and the node is refused if they are used.
+struct Outputs : Exprs {
+  /// No results, or a node that was refused.
+  Outputs() = default;
+  Outputs(const InFlightDiagnostic &) {}
+  Outputs(Expr only) : Exprs{only} {}
+  Outputs(Exprs all) : Exprs(std::move(all)) {}
+};
+
+/// The rule for each supported op.
+class RuleTable {
+public:
+  using Rule = std::function<Outputs(Node &)>;
+
+  void add(StringRef opType, Rule rule) { rules[opType] = std::move(rule); }
+  /// A formula over the first one or two inputs.
+  void add(StringRef opType, Expr (*formula)(Expr));
+  void add(StringRef opType, Expr (*formula)(Expr, Expr));
+
+  /// Null if the op is not supported.
+  const Rule *find(StringRef opType) const;
+
+private:
+  llvm::StringMap<Rule> rules;
+};
+
+void addCheckRules(RuleTable &table);
+void addElementwiseRules(RuleTable &table);
+void addIndexingRules(RuleTable &table);
+void addLinearAlgebraRules(RuleTable &table);
+void addReductionRules(RuleTable &table);
+void addShapeRules(RuleTable &table);
+void addWindowRules(RuleTable &table);
+
+} // namespace mlir::graft::tf
+
+#endif // GRAFT_LIB_TENSORFLOW_LEGALIZE_NODE_H
