@@ -11,7 +11,6 @@
 #include "Frames.h"
 
 #include "NodeUtils.h"
-#include "Schedule.h"
 #include "graft/TensorFlow/OpTable.h"
 #include "mlir/IR/IRMapping.h"
 
@@ -296,10 +295,13 @@ LogicalResult LoopBuilder::build() {
   for (tg::NodeOp node : switches)
     if (failed(replaceSwitch(node)))
       return failure();
-  return failure(
-      failed(splitHeaderFromBody()) || failed(copyHeaderIntoBody()) ||
-      failed(schedule(header.getArrayRef(), loop.getConditionOp())) ||
-      failed(schedule(body.getArrayRef(), loop.getYieldOp())));
+  if (failed(splitHeaderFromBody()) || failed(copyHeaderIntoBody()))
+    return failure();
+  for (Operation *op : header)
+    op->moveBefore(loop.getConditionOp());
+  for (Operation *op : body)
+    op->moveBefore(loop.getYieldOp());
+  return success();
 }
 
 static std::string describe(const Frame *frame) {
@@ -320,6 +322,7 @@ static LogicalResult reportCrossing(Operation *op, const Frame *frame,
 
 /// Fills `frames`, which starts with the root, so that each follows its parent.
 static LogicalResult assignFrames(ArrayRef<Operation *> sorted,
+                                  Operation *terminator,
                                   std::deque<Frame> &frames) {
   DenseMap<std::pair<Frame *, StringRef>, Frame *> children;
   DenseMap<Operation *, Frame *> outputFrames;
@@ -377,7 +380,7 @@ static LogicalResult assignFrames(ArrayRef<Operation *> sorted,
         return failure();
   }
 
-  for (Value result : sorted.back()->getBlock()->getTerminator()->getOperands())
+  for (Value result : terminator->getOperands())
     if (getFrame(result)->parent)
       return emitError(result.getLoc())
              << "the tensor is " << describe(getFrame(result))
@@ -385,17 +388,17 @@ static LogicalResult assignFrames(ArrayRef<Operation *> sorted,
   return success();
 }
 
-FailureOr<SmallVector<Operation *>> raiseFrames(ArrayRef<Operation *> nodes) {
-  FailureOr<SmallVector<Operation *>> sorted = sortByDependence(nodes);
-  if (failed(sorted) || nodes.empty())
-    return sorted;
+LogicalResult raiseFrames(Block &block) {
+  FailureOr<SmallVector<Operation *>> sorted = sortByDependence(
+      llvm::to_vector(llvm::make_pointer_range(block.without_terminator())));
   std::deque<Frame> frames(1);
-  if (failed(assignFrames(*sorted, frames)))
+  if (failed(sorted) ||
+      failed(assignFrames(*sorted, block.getTerminator(), frames)))
     return failure();
   for (Frame &frame : llvm::reverse(llvm::drop_begin(frames)))
     if (failed(LoopBuilder(frame).build()))
       return failure();
-  return std::move(frames.front().ops);
+  return success();
 }
 
 } // namespace mlir::graft::tf

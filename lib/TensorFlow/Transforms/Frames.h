@@ -5,9 +5,9 @@
 
 namespace mlir::graft::tf {
 
-/// Turns each frame among `nodes` into a `tg.while` whose regions are
-/// scheduled. Gives the ops that are outside all loops, in no order.
-FailureOr<SmallVector<Operation *>> raiseFrames(ArrayRef<Operation *> nodes);
+/// Turns each frame among the nodes of `block` into a `tg.while`. The ops in
+/// its regions are in no order, and keep their control edges.
+LogicalResult raiseFrames(Block &block);
 
 } // namespace mlir::graft::tf
 

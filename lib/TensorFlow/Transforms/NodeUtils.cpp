@@ -79,6 +79,13 @@ tg::NodeOp replaceWithIdentity(tg::NodeOp node, Value input) {
   return identity;
 }
 
+void eraseUses(Value edge) {
+  while (!edge.use_empty()) {
+    OpOperand &use = *edge.use_begin();
+    use.getOwner()->eraseOperand(use.getOperandNumber());
+  }
+}
+
 tg::IfOp rebuildIf(tg::IfOp op, TypeRange resultTypes) {
   OpBuilder builder(op);
   auto rebuilt =

@@ -40,6 +40,9 @@ Value readAs(OpBuilder &builder, Location location, Value value,
 /// result and control edges. Its other results must be unused.
 tg::NodeOp replaceWithIdentity(tg::NodeOp node, Value input);
 
+/// Removes `edge` from the operands of all its users.
+void eraseUses(Value edge);
+
 /// Replaces `op` with a `tg.if` that has its regions and attributes. The caller
 /// moves the uses and erases `op`.
 tg::IfOp rebuildIf(tg::IfOp op, TypeRange resultTypes);

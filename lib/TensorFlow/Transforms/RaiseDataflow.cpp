@@ -127,20 +127,17 @@ static func::FuncOp convertSignature(tg::FunctionOp source) {
 }
 
 static LogicalResult raise(tg::FunctionOp source) {
-  SmallVector<Operation *> nodes;
   for (auto node : source.getOps<tg::NodeOp>()) {
     if (failed(checkPorts(node)))
       return failure();
     if (Value control = node.getControlOutput();
         control && !control.use_empty())
       node->setDiscardableAttr(kKeepAttr, UnitAttr::get(node.getContext()));
-    nodes.push_back(node);
   }
 
   func::FuncOp function = convertSignature(source);
-  FailureOr<SmallVector<Operation *>> outermost = raiseFrames(nodes);
-  if (failed(outermost) ||
-      failed(schedule(*outermost, function.front().getTerminator())))
+  if (failed(raiseFrames(function.front())) ||
+      failed(schedule(function.front())))
     return failure();
   dropControlEdges(function);
   bypassIdentities(function);

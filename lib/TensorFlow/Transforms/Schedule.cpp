@@ -9,6 +9,7 @@
 #include "Steps.h"
 #include "llvm/ADT/IntEqClasses.h"
 
+#include <deque>
 #include <set>
 
 namespace mlir::graft::tf {
@@ -234,14 +235,22 @@ void BlockScheduler::run() {
   }
 }
 
-LogicalResult schedule(ArrayRef<Operation *> ops, Operation *terminator) {
-  FailureOr<std::deque<Step>> steps = findSteps(ops, terminator);
+static LogicalResult scheduleWithin(Block &block, const Guard &scope) {
+  FailureOr<std::list<Step>> steps = findSteps(block, scope);
   if (failed(steps))
     return failure();
-  BlockScheduler(llvm::to_vector(llvm::make_pointer_range(*steps)), {},
-                 terminator)
+  // A loop's guard matters inside it: the gradient of a loop in a branch
+  // switches on that branch's predicate again, and has no Merge for it.
+  for (Step &step : *steps)
+    for (Region &region : step.op->getRegions())
+      if (failed(scheduleWithin(region.front(), step.guard)))
+        return failure();
+  BlockScheduler(llvm::to_vector(llvm::make_pointer_range(*steps)), scope,
+                 block.getTerminator())
       .run();
   return success();
 }
+
+LogicalResult schedule(Block &block) { return scheduleWithin(block, {}); }
 
 } // namespace mlir::graft::tf

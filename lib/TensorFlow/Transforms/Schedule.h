@@ -5,10 +5,10 @@
 
 namespace mlir::graft::tf {
 
-/// Moves `ops`, which hold no frames, before `terminator` in the order that
-/// they run, with Switch and Merge turned into `tg.if`. Control edges stay, and
-/// a value may still be used after the `tg.if` that defines it.
-LogicalResult schedule(ArrayRef<Operation *> ops, Operation *terminator);
+/// Puts the ops of `block`, and of the loops in it, in the order that they run,
+/// with Switch and Merge turned into `tg.if`. There must be no frames. Control
+/// edges stay, and a value may still be used after the `tg.if` that defines it.
+LogicalResult schedule(Block &block);
 
 } // namespace mlir::graft::tf
 

@@ -268,12 +268,8 @@ LogicalResult Selection::feed(OpResult tensor) {
   argumentAttrs.push_back(getNameAttrs(tensor));
 
   // A fed placeholder never runs, so nothing need wait for it.
-  if (Value control = node.getControlOutput(); control && isPlaceholder(node)) {
-    while (!control.use_empty()) {
-      OpOperand &use = *control.use_begin();
-      use.getOwner()->eraseOperand(use.getOperandNumber());
-    }
-  }
+  if (Value control = node.getControlOutput(); control && isPlaceholder(node))
+    eraseUses(control);
   return success();
 }
 

@@ -7,15 +7,16 @@ namespace {
 
 class StepFinder {
 public:
+  explicit StepFinder(const Guard &scope) : scope(scope) {}
+
   LogicalResult add(Operation *op);
 
-  /// Empty for a value from outside the ops.
   Guard getGuard(Value value) const {
     Step *step = stepsByOp.lookup(value.getDefiningOp());
-    return step ? step->guard : Guard();
+    return step ? step->guard : scope;
   }
 
-  std::deque<Step> steps;
+  std::list<Step> steps;
 
 private:
   Step &addStep(Operation *op, ValueRange extraSources = {});
@@ -25,6 +26,7 @@ private:
   Value mergeValues(SmallVector<Value> values, Type elementType, Operation *at);
   Value mergePair(Value lhs, Value rhs, Type elementType, Operation *at);
 
+  const Guard &scope;
   DenseMap<Operation *, Step *> stepsByOp;
 };
 
@@ -42,10 +44,11 @@ static bool canHold(const Guard &guard) {
   });
 }
 
-/// Adds a step that has no guard yet.
+/// Adds a step that is alive throughout the block.
 Step &StepFinder::addStep(Operation *op, ValueRange extraSources) {
   Step &step = steps.emplace_back();
   step.op = op;
+  step.guard = scope;
   auto addSource = [&](Value value) {
     if (Step *source = stepsByOp.lookup(value.getDefiningOp()))
       step.sources.push_back(source);
@@ -184,22 +187,38 @@ LogicalResult StepFinder::add(Operation *op) {
   return success();
 }
 
-FailureOr<std::deque<Step>> findSteps(ArrayRef<Operation *> ops,
-                                      Operation *terminator) {
-  FailureOr<SmallVector<Operation *>> sorted = sortByDependence(ops);
+/// Erases the steps that need a predicate to be both true and false.
+static void eraseImpossibleSteps(std::list<Step> &steps) {
+  auto isImpossible = [](const Step &step) { return !canHold(step.guard); };
+  for (Step &step : llvm::reverse(steps)) {
+    llvm::erase_if(step.sources, [&](Step *s) { return isImpossible(*s); });
+    if (!isImpossible(step))
+      continue;
+    // Its users are gone, but for the control edges that outlive dead nodes.
+    for (Value result : step.op->getResults())
+      eraseUses(result);
+    step.op->erase();
+  }
+  steps.remove_if(isImpossible);
+}
+
+FailureOr<std::list<Step>> findSteps(Block &block, const Guard &scope) {
+  FailureOr<SmallVector<Operation *>> sorted = sortByDependence(
+      llvm::to_vector(llvm::make_pointer_range(block.without_terminator())));
   if (failed(sorted))
     return failure();
-  StepFinder finder;
+  StepFinder finder(scope);
   for (Operation *op : *sorted)
     if (failed(finder.add(op)))
       return failure();
 
-  for (Value result : terminator->getOperands())
-    if (!finder.getGuard(result).empty())
+  for (Value result : block.getTerminator()->getOperands())
+    if (finder.getGuard(result).size() > scope.size())
       return emitError(result.getLoc())
              << "the tensor exists only in one branch of a conditional, so it "
                 "cannot be an output or a loop variable; use the Merge that "
                 "ends the branch";
+  eraseImpossibleSteps(finder.steps);
   return std::move(finder.steps);
 }
 

@@ -7,7 +7,7 @@
 
 #include "mlir/IR/Operation.h"
 
-#include <deque>
+#include <list>
 
 namespace mlir::graft::tf {
 
@@ -33,11 +33,11 @@ struct Step {
   SmallVector<Step *> sources;
 };
 
-/// Gives a step for each of `ops`, in an order in which they can run. They must
-/// hold no frames. Switches become Identity nodes, and Merges become binary.
-/// Fails if an operand of `terminator` may be dead.
-FailureOr<std::deque<Step>> findSteps(ArrayRef<Operation *> ops,
-                                      Operation *terminator);
+/// Gives a step for each op of `block` that can run, in dependence order.
+/// Switches become Identity nodes, and Merges become binary. `scope` holds
+/// whenever the block runs, and starts every guard. Fails if an operand of the
+/// terminator may be dead.
+FailureOr<std::list<Step>> findSteps(Block &block, const Guard &scope);
 
 } // namespace mlir::graft::tf
 

@@ -111,6 +111,27 @@ tg.function @gradient_uses_forward_branch(%x: !f, %p: !b) -> !f {
 
 !f = tensor<*xf32>
 !b = tensor<*xi1>
+!i = tensor<*xi32>
+
+// CHECK-LABEL: @inner_branch_repeats_the_predicate
+// CHECK-NEXT: tg.if %arg1
+// CHECK-NEXT: Exp
+// CHECK-NEXT: tg.yield %exp
+// CHECK-NOT: Neg
+tg.function @inner_branch_repeats_the_predicate(%x: !f, %p: !b) -> !f {
+  %a:2 = tg.node Switch "a"(%x, %p) : (!f, !b) -> (!f, !f)
+  %b:2 = tg.node Switch "b"(%a#1, %p) : (!f, !b) -> (!f, !f)
+  %never = tg.node Neg "never"(%b#0) : (!f) -> !f
+  %exp = tg.node Exp "exp"(%b#1) : (!f) -> !f
+  %m:2 = tg.node Merge "m"(%never, %exp) : (!f, !f) -> (!f, !i)
+  %y:2 = tg.node Merge "y"(%a#0, %m#0) : (!f, !f) -> (!f, !i)
+  tg.return %y#0 : !f
+}
+
+// -----
+
+!f = tensor<*xf32>
+!b = tensor<*xi1>
 !c = !tg.control
 
 // CHECK-LABEL: @trigger_waits_for_a_branch

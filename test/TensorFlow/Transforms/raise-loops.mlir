@@ -72,6 +72,33 @@ tg.function @loop_in_branch_in_loop(%x: !f, %p: !b) -> !f {
 !b = tensor<*xi1>
 !i = tensor<*xi32>
 
+// CHECK-LABEL: @loop_knows_the_branch_that_it_is_in
+// CHECK-NEXT: tg.if %arg1
+// CHECK-NEXT: tg.while (%[[A:[a-z0-9]*]] = %arg0
+// CHECK: } do {
+// CHECK-NEXT: Exp "exp"(%[[A]])
+tg.function @loop_knows_the_branch_that_it_is_in(%x: !f, %p: !b) -> !f {
+  %s:2 = tg.node Switch "s"(%x, %p) : (!f, !b) -> (!f, !f)
+  %a.enter = tg.node Enter "a/enter"(%s#1) {frame_name = "loop"} : (!f) -> !f
+  %a:2 = tg.node Merge "a"(%a.enter, %a.next) : (!f, !f) -> (!f, !i)
+  %a.switch:2 = tg.node Switch "a/switch"(%a#0, %go) : (!f, !b) -> (!f, !f)
+  %a.next = tg.node NextIteration "a/next"(%exp) : (!f) -> !f
+  %go.test = tg.node IsFinite "go/test"(%a#0) : (!f) -> !b
+  %go = tg.node LoopCond "go"(%go.test) : (!b) -> !b
+  %p.enter = tg.node Enter "p"(%p) {frame_name = "loop", is_constant = true} : (!b) -> !b
+  %again:2 = tg.node Switch "again"(%a.switch#1, %p.enter) : (!f, !b) -> (!f, !f)
+  %exp = tg.node Exp "exp"(%again#1) : (!f) -> !f
+  %a.exit = tg.node Exit "a/exit"(%a.switch#0) : (!f) -> !f
+  %m:2 = tg.node Merge "m"(%s#0, %a.exit) : (!f, !f) -> (!f, !i)
+  tg.return %m#0 : !f
+}
+
+// -----
+
+!f = tensor<*xf32>
+!b = tensor<*xi1>
+!i = tensor<*xi32>
+
 // CHECK-LABEL: @body_repeats_what_it_needs_of_the_condition
 // CHECK-NEXT: tg.while (%[[A:[a-z0-9]*]] =
 // CHECK-NEXT: Exp "exp"(%[[A]])
