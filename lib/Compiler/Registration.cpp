@@ -1,5 +1,6 @@
 #include "graft/Compiler/Registration.h"
 
+#include "graft/Compiler/Frontend.h"
 #include "graft/Dialect/TG/IR/TGDialect.h"
 #include "graft/Dialect/TG/Transforms/Passes.h"
 #include "graft/TensorFlow/Legalize/Passes.h"
@@ -19,6 +20,7 @@ void registerPasses() {
   tf::registerNodesToRegionsPasses();
   tf::registerLegalizePasses();
   tg::registerTGPasses();
+  registerFromNodesPipeline();
 }
 
 } // namespace mlir::graft

@@ -1,0 +1,18 @@
+# libgraft_compiler.so. It exports the C API alone, so that its MLIR stays apart
+# from TensorFlow's in a process that loads both.
+
+add_library(graft_compiler SHARED
+  API.cpp
+  CommandLine.cpp
+  Compile.cpp
+  Flags.cpp
+)
+graft_use_mlir(graft_compiler)
+target_include_directories(graft_compiler INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(graft_compiler PRIVATE GraftCompiler)
+target_link_options(graft_compiler PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,-z,defs)
+set_target_properties(graft_compiler PROPERTIES
+  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_source_files_properties(CommandLine.cpp PROPERTIES
+  COMPILE_DEFINITIONS GRAFT_VERSION="${PROJECT_VERSION}")

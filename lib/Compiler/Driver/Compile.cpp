@@ -1,0 +1,57 @@
+#include "Compile.h"
+
+#include "graft/Compiler/Frontend.h"
+#include "graft/Compiler/Registration.h"
+#include "graft/Support/Text.h"
+#include "mlir/Pass/PassManager.h"
+
+namespace mlir::graft {
+
+static LogicalResult runFrontend(ModuleOp module, const Flags &flags) {
+  tf::SelectionOptions selection;
+  selection.inputs = flags.inputs;
+  selection.outputs = flags.outputs;
+  selection.inputShapes = flags.inputShapes;
+  PassManager passes(module.getContext());
+  buildFromNodesPipeline(passes, selection);
+  return passes.run(module);
+}
+
+static LogicalResult runPhases(ModuleOp module, const Flags &flags,
+                               Compilation &compilation) {
+  if (flags.lastPhase != Flags::Phase::Nodes &&
+      failed(runFrontend(module, flags)))
+    return failure();
+  llvm::raw_string_ostream output(compilation.output);
+  if (flags.lastPhase != Flags::Phase::Backend) {
+    module->print(output);
+    return success();
+  }
+  llvm::raw_string_ostream report(compilation.report);
+  return runBackend(module, flags.backend, output,
+                    flags.report ? &report : nullptr);
+}
+
+Compilation compile(StringRef path, const Flags &flags) {
+  DialectRegistry registry;
+  registerDialects(registry);
+  // A graph is one function, so threads would have nothing to share out.
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  context.printOpOnDiagnostic(false);
+
+  Compilation compilation;
+  llvm::raw_string_ostream messages(compilation.messages);
+  ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
+    printDiagnostic(diagnostic, messages);
+  });
+  OwningOpRef<ModuleOp> module = readModel(path, &context);
+  compilation.succeeded =
+      module && succeeded(runPhases(*module, flags, compilation));
+  if (!compilation.succeeded) {
+    compilation.output.clear();
+    compilation.report.clear();
+  }
+  return compilation;
+}
+
+} // namespace mlir::graft

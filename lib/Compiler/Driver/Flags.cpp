@@ -1,0 +1,154 @@
+#include "Flags.h"
+
+#include "graft/Support/Text.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
+
+namespace mlir::graft {
+namespace {
+
+using Stage = BackendOptions::Stage;
+using Target = BackendOptions::Target;
+
+struct Flag {
+  StringRef name;
+  /// The form of the value, or "" if the flag takes none.
+  StringRef value;
+  StringRef help;
+  /// Says whether the value is valid.
+  bool (*apply)(Flags &, StringRef value);
+};
+
+} // namespace
+
+template <std::vector<std::string> Flags::*list>
+static bool appendNames(Flags &flags, StringRef value) {
+  for (StringRef name : llvm::split(value, ','))
+    (flags.*list).push_back(name.trim().str());
+  return !llvm::is_contained(flags.*list, "");
+}
+
+template <bool Flags::*field>
+static bool enable(Flags &flags, StringRef) {
+  flags.*field = true;
+  return true;
+}
+
+static bool setOutputPath(Flags &flags, StringRef value) {
+  flags.outputPath = value;
+  return true;
+}
+
+static bool setTarget(Flags &flags, StringRef value) {
+  flags.backend.target = value == "vulkan" ? Target::Vulkan : Target::CPU;
+  return value == "vulkan" || value == "cpu";
+}
+
+static bool setCPU(Flags &flags, StringRef value) {
+  flags.backend.cpu = value;
+  return true;
+}
+
+static bool setMaxHostElements(Flags &flags, StringRef value) {
+  int64_t &count = flags.backend.maxHostElements;
+  return !value.getAsInteger(10, count) && count >= 0;
+}
+
+static bool setEmit(Flags &flags, StringRef value) {
+  flags.lastPhase = llvm::StringSwitch<Flags::Phase>(value)
+                        .Case("nodes", Flags::Phase::Nodes)
+                        .Case("tg", Flags::Phase::TG)
+                        .Default(Flags::Phase::Backend);
+  flags.backend.stopAt = llvm::StringSwitch<Stage>(value)
+                             .Case("linalg", Stage::Linalg)
+                             .Case("kernels", Stage::Kernels)
+                             .Case("llvm", Stage::LLVM)
+                             .Case("asm", Stage::Assembly)
+                             .Case("spirv", Stage::SPIRV)
+                             .Default(Stage::Module);
+  return flags.emitsText();
+}
+
+static constexpr Flag kFlags[] = {
+    {"-o", "FILE", "Where to write the result; - is standard output.",
+     setOutputPath},
+    {"--target", "cpu|vulkan", "Where the module runs. Default: cpu.",
+     setTarget},
+    {"--inputs", "NAME,...",
+     "Tensors to feed, in order. Default: the placeholders that are needed.",
+     appendNames<&Flags::inputs>},
+    {"--outputs", "NAME,...",
+     "Tensors to return, in order. Default: those that nothing consumes.",
+     appendNames<&Flags::outputs>},
+    {"--input-shape", "NAME=SHAPE",
+     "An input's shape, such as 1x?x3 or scalar. Give it once per input.",
+     appendNames<&Flags::inputShapes>},
+    {"--cpu", "NAME",
+     "The processor to compile for, such as x86-64-v3. Default: native.",
+     setCPU},
+    {"--max-host-elements", "N",
+     "Tensors of at most N elements are kept in host registers. Default: 16.",
+     setMaxHostElements},
+    {"--emit", "nodes|tg|linalg|kernels|llvm|asm|spirv",
+     "Stop after a phase, and write its result as text.", setEmit},
+    {"--report", "", "Describe the kernels and where each runs.",
+     enable<&Flags::report>},
+    {"--help", "", "Print this text.", enable<&Flags::help>},
+    {"--version", "", "Print Graft's version.", enable<&Flags::version>},
+};
+
+static llvm::Error refuseUnknownFlag(StringRef name) {
+  std::string advice = suggestNames(
+      name, llvm::map_to_vector(kFlags, [](const Flag &f) { return f.name; }));
+  return llvm::createStringError(
+      "unknown flag '" + name + "'" +
+      (advice.empty() ? "; graft-compile --help lists the flags" : advice));
+}
+
+llvm::Expected<Flags> parseFlags(ArrayRef<const char *> arguments) {
+  Flags flags;
+  while (!arguments.empty()) {
+    StringRef argument = arguments.consume_front();
+    if (!argument.starts_with("-")) {
+      flags.models.push_back(argument.str());
+      continue;
+    }
+    auto [name, value] = argument.split('=');
+    if (name == "-h")
+      name = "--help";
+    const Flag *flag =
+        llvm::find_if(kFlags, [&](const Flag &f) { return f.name == name; });
+    if (flag == std::end(kFlags))
+      return refuseUnknownFlag(name);
+
+    bool takesValue = !flag->value.empty();
+    if (!takesValue && argument.contains('='))
+      return llvm::createStringError(name + " takes no value");
+    if (takesValue && !argument.contains('=') && !arguments.empty() &&
+        !StringRef(arguments.front()).starts_with("--"))
+      value = arguments.consume_front();
+    if (takesValue && value.empty())
+      return llvm::createStringError(name + " needs a value: " + flag->value);
+    if (!flag->apply(flags, value))
+      return llvm::createStringError(name + " takes " + flag->value +
+                                     ", but got '" + value + "'");
+  }
+  if (flags.backend.stopAt == Stage::SPIRV &&
+      flags.backend.target != Target::Vulkan)
+    return llvm::createStringError("--emit=spirv needs --target=vulkan");
+  return flags;
+}
+
+void printUsage(raw_ostream &stream) {
+  stream << "Usage: graft-compile MODEL -o OUT.graft [FLAG]...\n\n"
+            "Compiles a TensorFlow GraphDef (.pb, .pbtxt) or Graft's own IR "
+            "(.mlir, .mlirbc)\ninto a module for graft-run.\n\n";
+  for (const Flag &flag : kFlags) {
+    stream << "  " << flag.name;
+    if (!flag.value.empty())
+      stream << (flag.name.starts_with("--") ? '=' : ' ') << flag.value;
+    stream << "\n      " << flag.help << '\n';
+  }
+}
+
+} // namespace mlir::graft

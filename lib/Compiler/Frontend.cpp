@@ -1,0 +1,74 @@
+#include "graft/Compiler/Frontend.h"
+
+#include "graft/Support/Text.h"
+#include "graft/TensorFlow/Import.h"
+#include "graft/TensorFlow/Legalize/Passes.h"
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/SourceMgr.h"
+
+namespace mlir::graft {
+
+static void refuseFolder(StringRef path, Location location) {
+  if (llvm::sys::fs::exists(path + "/saved_model.pb") ||
+      llvm::sys::fs::exists(path + "/saved_model.pbtxt"))
+    emitError(location)
+        << "this is a SavedModel, which Graft does not read; "
+           "freeze it, and save the graph with tf.io.write_graph";
+  else
+    emitError(location) << "this is a folder; name a .pb, .pbtxt, .mlir or "
+                           ".mlirbc file";
+}
+
+static OwningOpRef<ModuleOp> parseMLIR(llvm::MemoryBufferRef file,
+                                       MLIRContext *context) {
+  // The copy is aligned for bytecode, and ends in the null that text needs.
+  std::string storage;
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(
+      llvm::MemoryBuffer::getMemBufferCopy(
+          decodeText(file.getBuffer(), storage), file.getBufferIdentifier()),
+      llvm::SMLoc());
+  return parseSourceFile<ModuleOp>(sources, context);
+}
+
+OwningOpRef<ModuleOp> readModel(StringRef path, MLIRContext *context) {
+  Location location = FileLineColLoc::get(context, path, 0, 0);
+  if (llvm::sys::fs::is_directory(path)) {
+    refuseFolder(path, location);
+    return nullptr;
+  }
+  auto file = llvm::MemoryBuffer::getFile(path);
+  if (!file) {
+    emitError(location) << "cannot read the model: "
+                        << file.getError().message();
+    return nullptr;
+  }
+  if (isBytecode(**file) ||
+      llvm::sys::path::extension(path).starts_with_insensitive(".mlir"))
+    return parseMLIR(**file, context);
+  return tf::importGraphDef(**file, context);
+}
+
+void buildFromNodesPipeline(OpPassManager &passes,
+                            const tf::SelectionOptions &options) {
+  tf::buildNodesToRegionsPipeline(passes, options);
+  OpPassManager &main = passes.nest<func::FuncOp>();
+  main.addPass(tf::createLegalizeNodesPass());
+  main.addPass(createCanonicalizerPass());
+  main.addPass(createCSEPass());
+}
+
+void registerFromNodesPipeline() {
+  PassPipelineRegistration<tf::SelectionOptions>(
+      "tg-from-nodes", "Turn an imported graph into a function of typed tg ops",
+      buildFromNodesPipeline);
+}
+
+} // namespace mlir::graft

@@ -1,0 +1,3 @@
+#include "graft-c/compiler.h"
+
+int main(int argc, char **argv) { return graft_compile_main(argc, argv); }
