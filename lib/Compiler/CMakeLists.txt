@@ -8,4 +8,6 @@ graft_library(GraftCompiler
   GraftTG
 )
 
-add_subdirectory(Driver)
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/Backend.cpp)
+  add_subdirectory(Driver)
+endif()
