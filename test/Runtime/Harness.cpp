@@ -72,9 +72,9 @@ static void require(GraftError *error) {
     throw std::runtime_error(Outcome(error).message);
 }
 
-Module load(const Parts &parts, size_t threads) {
+Module load(const Parts &parts, size_t threads, const size_t *device) {
   std::string file = parts.pack();
-  GraftLoadOptions options = {sizeof(options), threads};
+  GraftLoadOptions options = {sizeof(options), threads, device};
   GraftModule *module = nullptr;
   require(
       graft_module_load_memory(file.data(), file.size(), &options, &module));

@@ -45,7 +45,8 @@ struct Outcome {
   GraftStatistics statistics = {};
 };
 
-Module load(const Parts &parts = {}, size_t threads = 1);
+Module load(const Parts &parts = {}, size_t threads = 1,
+            const size_t *device = nullptr);
 const GraftFunction *find(const Module &module, const char *name);
 
 Outcome call(const GraftFunction *function,

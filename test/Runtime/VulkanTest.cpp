@@ -16,6 +16,11 @@ protected:
     return parts;
   }
 
+  static Outcome open(const Parts &parts, size_t device) {
+    return Outcome(
+        graft_module_open_device(load(parts, 1, &device).get(), nullptr));
+  }
+
   void SetUp() override {
     setenv("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation", 1);
     setenv("VK_LAYER_ENABLES",
@@ -141,18 +146,25 @@ TEST_F(Vulkan, OneModuleServesManyCallers) {
     });
 }
 
+TEST_F(Vulkan, NamesAFeatureThatTheDeviceLacks) {
+  // Makes a shader ask for DenormFlushToZero, which lavapipe does not offer.
+  using namespace std::string_literals;
+  Parts parts = getParts();
+  size_t capability = parts.code.find("\x11\0\2\0\1\0\0\0"s);
+  parts.code.replace(capability + 4, 2, "\x71\x11");
+  std::string refusals;
+  for (size_t device = 0; device < 16; ++device)
+    refusals += open(parts, device).message + "\n";
+  EXPECT_THAT(refusals,
+              HasSubstr("needs the Vulkan feature "
+                        "shaderDenormFlushToZeroFloat32, which the device "
+                        "'llvmpipe"));
+}
+
 TEST_F(Vulkan, ListsTheDevicesWhenOneIsMissing) {
   const char *name = nullptr;
   ASSERT_EQ(graft_module_open_device(module.get(), &name), nullptr);
-  std::string file = getParts().pack();
-  size_t device = 99;
-  GraftLoadOptions options = {sizeof(options), 1, &device};
-  GraftModule *other = nullptr;
-  ASSERT_EQ(
-      graft_module_load_memory(file.data(), file.size(), &options, &other),
-      nullptr);
-  Outcome outcome(graft_module_open_device(other, nullptr));
-  graft_module_free(other);
+  Outcome outcome = open(getParts(), 99);
   EXPECT_EQ(outcome.code, GRAFT_ERROR_DEVICE);
   EXPECT_THAT(outcome.message, HasSubstr("no Vulkan device 99"));
   EXPECT_THAT(outcome.message, HasSubstr(name));
