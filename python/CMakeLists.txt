@@ -1,0 +1,48 @@
+# The package `graft`. The build leaves it importable in build/python, and the
+# install component "python" is the native part of the wheel.
+
+if(NOT Python_EXECUTABLE AND EXISTS ${PROJECT_SOURCE_DIR}/.venv/bin/python)
+  set(Python_EXECUTABLE ${PROJECT_SOURCE_DIR}/.venv/bin/python)
+endif()
+find_package(Python 3.11 QUIET COMPONENTS Interpreter Development.Module)
+if(Python_FOUND)
+  execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+    OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  find_package(nanobind QUIET CONFIG)
+endif()
+if(NOT nanobind_FOUND)
+  message(STATUS "Not building the Python package: it needs Python 3.11's headers and nanobind")
+  return()
+endif()
+
+set(package ${CMAKE_CURRENT_BINARY_DIR}/graft)
+file(MAKE_DIRECTORY ${package})
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/graft graft/*.py*)
+foreach(source IN LISTS sources)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/graft/${source} ${package}/${source} SYMBOLIC)
+endforeach()
+
+# The cost of a call should not depend on how the compiler was built.
+add_compile_options(-O2)
+
+# Two extensions, so that running a module never loads the compiler.
+nanobind_add_module(_runtime NB_SUPPRESS_WARNINGS native/Interrupt.cpp native/Runtime.cpp)
+target_link_libraries(_runtime PRIVATE graft_runtime ${CMAKE_DL_LIBS})
+nanobind_add_module(_compiler NB_SUPPRESS_WARNINGS native/Compiler.cpp)
+target_include_directories(_compiler PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(_compiler PRIVATE graft_compiler)
+add_custom_target(graft_python DEPENDS _runtime _compiler)
+
+set_target_properties(_runtime _compiler PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${package}
+  INSTALL_RPATH $ORIGIN/lib)
+install(TARGETS _runtime _compiler
+  RUNTIME_DEPENDENCY_SET bundled
+  LIBRARY DESTINATION graft COMPONENT python EXCLUDE_FROM_ALL)
+install(TARGETS graft_runtime graft_compiler
+  RUNTIME_DEPENDENCY_SET bundled
+  LIBRARY DESTINATION graft/lib COMPONENT python EXCLUDE_FROM_ALL)
+# Bundles every library but those that the manylinux policy says all systems have.
+install(RUNTIME_DEPENDENCY_SET bundled
+  PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|dl|gcc_s|m|pthread|rt|stdc\\+\\+|z)\\.so" "^libgraft_"
+  LIBRARY DESTINATION graft/lib COMPONENT python EXCLUDE_FROM_ALL)

@@ -1,0 +1,66 @@
+"""From a model's file to a loaded module."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+from graft._module import Module, encode, load_native
+
+
+def compile(
+    model: str | os.PathLike[str],
+    *,
+    inputs: str | Sequence[str] | None = None,
+    outputs: str | Sequence[str] | None = None,
+    target: Literal["cpu", "vulkan"] = "cpu",
+    input_shapes: Mapping[str, str | Sequence[int | None]] | None = None,
+    cpu: str | None = None,
+    max_host_elements: int | None = None,
+    report: bool = False,
+    threads: int | None = None,
+    device: int | None = None,
+) -> Module:
+    """Compiles a model and loads it. Raises graft.Error with the compiler's diagnostics.
+
+    Args:
+        model: A GraphDef (.pb, .pbtxt) or Graft's own IR (.mlir, .mlirbc).
+        inputs: The tensors to feed, in order. By default, the placeholders that are needed.
+        outputs: The tensors to return, in order. By default, those that nothing consumes.
+        target: Where the module runs.
+        input_shapes: Shapes by input name, as in {"x": (None, 3)}. None or -1 is any size.
+        cpu: The processor to compile for, such as "x86-64-v3". By default, this one.
+        max_host_elements: Tensors of at most this many elements are kept in host registers.
+        report: Whether to describe the kernels, in the module's `report`.
+        threads: As for graft.load.
+        device: As for graft.load.
+    """
+    values = {
+        "inputs": _join(inputs),
+        "outputs": _join(outputs),
+        "target": target,
+        "cpu": cpu,
+        "max-host-elements": max_host_elements,
+    }
+    flags = [f"--{name}={value}" for name, value in values.items() if value is not None]
+    for name, shape in (input_shapes or {}).items():
+        flags.append(f"--input-shape={name}={_spell(shape)}")
+    if report:
+        flags.append("--report")
+
+    # The compiler is a hundred times the runtime's size, so it is loaded only when needed.
+    from graft import _compiler
+
+    contents, findings = _compiler.compile(encode(model), tuple(map(encode, flags)))
+    return Module(load_native(contents, threads, device), findings)
+
+
+def _join(names: str | Sequence[str] | None) -> str | None:
+    if names is None or isinstance(names, str):
+        return names
+    return ",".join(names) or None
+
+
+def _spell(shape: str | Sequence[int | None]) -> str:
+    if isinstance(shape, str):
+        return shape
+    return "x".join("?" if size in (None, -1) else str(size) for size in shape) or "scalar"

@@ -1,0 +1,184 @@
+"""Loaded modules and their functions."""
+
+import os
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any, Literal
+
+from graft import _runtime
+from graft._error import Error
+from graft._port import Port, convert, dtype_from_name
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """What one call did. graft/runtime.h defines each count."""
+
+    allocations: int
+    system_allocations: int
+    parallel_kernels: int
+    dispatches: int
+    submissions: int
+    host_waits: int
+    uploaded_bytes: int
+    downloaded_bytes: int
+
+
+class Function:
+    """One function of a module. Many threads may call it at once."""
+
+    def __init__(
+        self,
+        module: _runtime.Module,
+        index: int,
+        name: str,
+        inputs: tuple[Port, ...],
+        outputs: tuple[Port, ...],
+    ) -> None:
+        self.name = name
+        self.inputs = inputs
+        self.outputs = outputs
+        self._native = _runtime.Function(
+            module,
+            index,
+            tuple(port.dtype for port in inputs),
+            tuple(port.dtype for port in outputs),
+            lambda position, value: convert(inputs[position], value),
+        )
+
+    def __call__(self, /, *inputs: object, **named: object) -> Any:
+        """Returns a NumPy array, or a tuple of them if there are several outputs.
+
+        Inputs are NumPy arrays, DLPack tensors, or Python numbers and lists. The keyword `x` names
+        the input "x:0". Raises graft.Error if an input does not fit, or if the graph fails.
+        """
+        return self._native.call(self._arrange(inputs, named) if named else inputs)
+
+    def _arrange(self, inputs: tuple[object, ...], named: dict[str, object]) -> tuple[object, ...]:
+        values = dict(enumerate(inputs))
+        for name, value in named.items():
+            position = self._native.find_input(name)
+            if position in values:
+                raise Error(f"input '{name}' is given twice")
+            values[position] = value
+        for position, port in enumerate(self.inputs):
+            if position not in values:
+                raise Error(f"input '{port.name}' is missing")
+        return tuple(values[position] for position in range(len(values)))
+
+    def __repr__(self) -> str:
+        inputs, outputs = (", ".join(map(str, ports)) for ports in (self.inputs, self.outputs))
+        return f"<graft.Function {self.name}({inputs}) -> ({outputs})>"
+
+
+class Module:
+    """A compiled model, from graft.compile or graft.load. Calling it calls its only function."""
+
+    def __init__(self, native: _runtime.Module, report: str = "") -> None:
+        self._native = native
+        #: What graft.compile(..., report=True) found.
+        self.report = report
+        functions = {}
+        for index, (name, *signature) in enumerate(native.describe()):
+            inputs, outputs = (
+                tuple(Port(port, dtype_from_name(dtype), shape) for port, dtype, shape in ports)
+                for ports in signature
+            )
+            functions[name] = Function(native, index, name, inputs, outputs)
+        self.functions: Mapping[str, Function] = MappingProxyType(functions)
+        self._only = next(iter(functions.values())) if len(functions) == 1 else None
+
+    def __call__(self, /, *inputs: object, **named: object) -> Any:
+        """See Function.__call__."""
+        if self._only is None or named:
+            return self._function()(*inputs, **named)
+        return self._only._native.call(inputs)
+
+    def _function(self) -> Function:
+        if self._only is None:
+            raise Error(f"the module has {list(self.functions)}; choose with .functions[name]")
+        return self._only
+
+    @property
+    def inputs(self) -> tuple[Port, ...]:
+        return self._function().inputs
+
+    @property
+    def outputs(self) -> tuple[Port, ...]:
+        return self._function().outputs
+
+    @property
+    def target(self) -> Literal["cpu", "vulkan"]:
+        return self._native.target()
+
+    @property
+    def threads(self) -> int:
+        """The most threads that one call uses."""
+        return self._native.threads()
+
+    @property
+    def device_name(self) -> str:
+        """The Vulkan device's name, or "cpu". Opens the device, as the first call does."""
+        return self._native.open_device()
+
+    @property
+    def statistics(self) -> Statistics:
+        """Of the call that ended last, on any thread."""
+        return Statistics(*self._native.statistics())
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a file for graft.load, graft-run or the C API, whole or not at all."""
+        # A loaded module maps its file, so a file is replaced and never overwritten.
+        destination = Path(path).resolve()
+        draft = destination.parent / f".graft-{uuid.uuid4().hex}"
+        try:
+            if destination.exists() and not destination.is_file():
+                raise Error(f"cannot write '{path}': it is not a regular file")
+            try:
+                draft.write_bytes(self._native)
+                draft.replace(destination)
+            finally:
+                draft.unlink(missing_ok=True)
+        except OSError as error:
+            raise Error(f"cannot write '{path}': {error.strerror}") from error
+
+    def __repr__(self) -> str:
+        return f"<graft.Module for {self.target}: {', '.join(map(repr, self.functions.values()))}>"
+
+
+def load(
+    source: str | os.PathLike[str] | bytes, *, threads: int | None = None, device: int | None = None
+) -> Module:
+    """Loads a module from a path, or from a file's bytes.
+
+    A module is native code: load only what you would trust as a library.
+
+    Args:
+        threads: The most threads that one call uses. By default GRAFT_NUM_THREADS, or else as many
+            as the process may run at once.
+        device: A Vulkan device's number, from 0. By default, the most capable device.
+    """
+    return Module(load_native(source, threads, device))
+
+
+def load_native(
+    source: str | os.PathLike[str] | bytes, threads: int | None, device: int | None
+) -> _runtime.Module:
+    if threads is not None and threads < 1:
+        raise Error(f"threads must be at least 1, not {threads}")
+    if device is not None and device < 0:
+        raise Error(f"device must be at least 0, not {device}")
+    if isinstance(source, bytes):
+        return _runtime.Module(source, is_path=False, threads=threads or 0, device=device)
+    return _runtime.Module(encode(source), is_path=True, threads=threads or 0, device=device)
+
+
+def encode(text: str | os.PathLike[str]) -> bytes:
+    """Returns a path or a flag as a C string."""
+    encoded = os.fsencode(text)
+    if b"\0" in encoded:
+        raise Error(f"{text!r} holds a null character")
+    return encoded

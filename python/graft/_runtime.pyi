@@ -1,0 +1,32 @@
+from collections.abc import Callable
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Ports: TypeAlias = list[tuple[str, str, tuple[int | None, ...]]]
+
+class Module:
+    def __init__(self, source: bytes, is_path: bool, threads: int, device: int | None) -> None: ...
+    def __buffer__(self, flags: int, /) -> memoryview:
+        """The contents of the module's file."""
+    def open_device(self) -> str: ...
+    def describe(self) -> list[tuple[str, _Ports, _Ports]]:
+        """Each function's name, inputs and outputs."""
+    def statistics(self) -> tuple[int, ...]: ...
+    def threads(self) -> int: ...
+    def target(self) -> Literal["cpu", "vulkan"]: ...
+
+class Function:
+    def __init__(
+        self,
+        module: Module,
+        index: int,
+        input_dtypes: tuple[np.dtype[Any], ...],
+        output_dtypes: tuple[np.dtype[Any], ...],
+        convert: Callable[[int, object], NDArray[Any]],
+        /,
+    ) -> None:
+        """`convert` is given each input, and its position, that cannot be borrowed as it is."""
+    def find_input(self, name: str, /) -> int: ...
+    def call(self, arguments: tuple[object, ...], /) -> Any: ...

@@ -1,0 +1,291 @@
+// graft._runtime: graft/runtime.h for Python. _runtime.pyi describes it.
+
+#include "graft/runtime.h"
+#include "Interrupt.h"
+#include "Text.h"
+
+#include <nanobind/stl/optional.h>
+
+#include <array>
+#include <memory>
+#include <memory_resource>
+#include <span>
+#include <vector>
+
+using namespace graft::python;
+using namespace nb::literals;
+
+static_assert(std::is_same_v<Py_ssize_t, int64_t>, "shapes are not converted");
+
+static void check(GraftError *error) {
+  std::unique_ptr<GraftError, decltype(&graft_error_free)> owned(
+      error, graft_error_free);
+  if (error)
+    raiseError(graft_error_message(error));
+}
+
+/// A dynamic size becomes None.
+static nb::tuple makeShape(std::span<const int64_t> sizes) {
+  auto shape = nb::steal<nb::tuple>(PyTuple_New(std::ssize(sizes)));
+  if (!shape.is_valid())
+    throw nb::python_error();
+  for (Py_ssize_t axis = 0; int64_t size : sizes)
+    PyTuple_SET_ITEM(
+        shape.ptr(), axis++,
+        (size == GRAFT_ANY_SIZE ? nb::none() : nb::cast(size)).release().ptr());
+  return shape;
+}
+
+namespace {
+
+/// Owns a result, and lends its bytes to the NumPy array that keeps it alive.
+struct Result {
+  static int getBuffer(PyObject *self, Py_buffer *view, int flags) {
+    GraftResult *result = nb::inst_ptr<Result>(self)->handle.get();
+    const GraftTensor &tensor = *graft_result_tensor(result);
+    size_t bytes = graft_dtype_bytes(tensor.dtype);
+    for (int64_t size : std::span(tensor.sizes, tensor.rank))
+      bytes *= size;
+    return PyBuffer_FillInfo(view, self, graft_result_mutable_data(result),
+                             static_cast<Py_ssize_t>(bytes), 0, flags);
+  }
+
+  std::unique_ptr<GraftResult, decltype(&graft_result_free)> handle;
+};
+
+/// Holds an array's memory in place during a call.
+class Borrowed {
+public:
+  Borrowed() = default;
+  ~Borrowed() { PyBuffer_Release(&view); }
+  Borrowed(const Borrowed &) = delete;
+  Borrowed &operator=(const Borrowed &) = delete;
+
+  /// Returns false if the elements are strided, or may be misaligned.
+  bool tryBorrow(nb::handle array) {
+    if (PyObject_GetBuffer(array.ptr(), &view, PyBUF_C_CONTIGUOUS) != 0) {
+      PyErr_Clear();
+      return false;
+    }
+    if (reinterpret_cast<intptr_t>(view.buf) % view.itemsize == 0)
+      return true;
+    PyBuffer_Release(&view);
+    return false;
+  }
+
+  void borrow(nb::handle array) {
+    if (PyObject_GetBuffer(array.ptr(), &view, PyBUF_C_CONTIGUOUS) != 0)
+      throw nb::python_error();
+  }
+
+  GraftTensor getTensor(GraftDType dtype) const {
+    return {dtype, static_cast<size_t>(view.ndim), view.shape, view.buf};
+  }
+
+private:
+  Py_buffer view = {};
+};
+
+class Module {
+public:
+  Module(const nb::bytes &source, bool isPath, size_t threads,
+         std::optional<size_t> device) {
+    GraftLoadOptions options = {sizeof(options), threads,
+                                device ? &*device : nullptr};
+    const char *text = source.c_str();
+    size_t bytes = source.size();
+    GraftModule *module = nullptr;
+    GraftError *error = nullptr;
+    {
+      nb::gil_scoped_release released;
+      error = isPath ? graft_module_load_file(text, &options, &module)
+                     : graft_module_load_memory(text, bytes, &options, &module);
+    }
+    check(error);
+    handle.reset(module);
+  }
+
+  static int getBuffer(PyObject *self, Py_buffer *view, int flags) {
+    size_t bytes = 0;
+    const void *contents =
+        graft_module_contents(nb::inst_ptr<Module>(self)->get(), &bytes);
+    return PyBuffer_FillInfo(view, self, const_cast<void *>(contents),
+                             static_cast<Py_ssize_t>(bytes), 1, flags);
+  }
+
+  GraftModule *get() const { return handle.get(); }
+
+  nb::str openDevice() const {
+    const char *name = nullptr;
+    GraftError *error = nullptr;
+    {
+      nb::gil_scoped_release released;
+      error = graft_module_open_device(get(), &name);
+    }
+    check(error);
+    return decode(name);
+  }
+
+  nb::list describe() const {
+    nb::list functions;
+    for (size_t index = 0; index < graft_module_function_count(get());
+         ++index) {
+      const GraftFunction *function = graft_module_function(get(), index);
+      functions.append(
+          nb::make_tuple(decode(graft_function_name(function)),
+                         describePorts(function, graft_function_input),
+                         describePorts(function, graft_function_output)));
+    }
+    return functions;
+  }
+
+  nb::tuple getStatistics() const {
+    return nb::make_tuple(statistics.allocations, statistics.system_allocations,
+                          statistics.parallel_kernels, statistics.dispatches,
+                          statistics.submissions, statistics.host_waits,
+                          statistics.uploaded_bytes,
+                          statistics.downloaded_bytes);
+  }
+
+  /// Of the call that ended last. Guarded by the GIL.
+  GraftStatistics statistics = {};
+
+private:
+  static nb::list describePorts(const GraftFunction *function,
+                                decltype(graft_function_input) getPort) {
+    nb::list ports;
+    while (const GraftTensorSpec *port = getPort(function, ports.size()))
+      ports.append(nb::make_tuple(decode(port->name),
+                                  graft_dtype_name(port->dtype),
+                                  makeShape({port->sizes, port->rank})));
+    return ports;
+  }
+
+  std::unique_ptr<GraftModule, decltype(&graft_module_free)> handle = {
+      nullptr, graft_module_free};
+};
+
+class Function {
+public:
+  Function(Module &module, size_t index, nb::tuple inputDTypes,
+           nb::tuple outputDTypes, nb::callable convert)
+      : module(module), function(graft_module_function(module.get(), index)),
+        inputDTypes(std::move(inputDTypes)),
+        outputDTypes(std::move(outputDTypes)), convert(std::move(convert)) {}
+
+  size_t findInput(const char *name) const {
+    size_t index = 0;
+    check(graft_function_find_input(function, name, &index));
+    return index;
+  }
+
+  nb::object call(const nb::tuple &arguments) const {
+    // The usual call takes nothing from the heap for these lists.
+    std::array<std::byte, 2048> space;
+    std::pmr::monotonic_buffer_resource memory(space.data(), space.size());
+    std::pmr::vector<Borrowed> borrowed(arguments.size(), &memory);
+    std::pmr::vector<GraftTensor> inputs(arguments.size(), &memory);
+    std::pmr::vector<GraftResult *> results(outputDTypes.size(), &memory);
+    std::pmr::vector<Result> owned(&memory);
+    owned.reserve(results.size());
+
+    // With too few or too many, the runtime refuses before it reads any.
+    if (inputs.size() == inputDTypes.size())
+      for (size_t index = 0; index < inputs.size(); ++index)
+        inputs[index] = borrowInput(index, arguments[index], borrowed[index]);
+    run(inputs, results);
+    for (GraftResult *result : results)
+      owned.push_back({{result, graft_result_free}});
+
+    if (owned.size() == 1)
+      return makeArray(0, std::move(owned[0]));
+    nb::list arrays;
+    for (size_t index = 0; index < owned.size(); ++index)
+      arrays.append(makeArray(index, std::move(owned[index])));
+    return nb::tuple(arrays);
+  }
+
+private:
+  GraftTensor borrowInput(size_t index, nb::handle value,
+                          Borrowed &borrowed) const {
+    if (!value.type().is(arrayType) ||
+        !nb::getattr(value, dtypeName).is(inputDTypes[index]) ||
+        !borrowed.tryBorrow(value))
+      borrowed.borrow(convert(index, value));
+    return borrowed.getTensor(graft_function_input(function, index)->dtype);
+  }
+
+  void run(std::span<const GraftTensor> inputs,
+           std::span<GraftResult *> results) const {
+    GraftStatistics statistics = {};
+    statistics.struct_size = sizeof(statistics);
+    while (true) {
+      GraftCallOptions options = {sizeof(options), watchForInterrupt(),
+                                  &statistics};
+      GraftError *error = nullptr;
+      {
+        nb::gil_scoped_release released;
+        error = graft_call(function, inputs.data(), inputs.size(),
+                           results.data(), results.size(), &options);
+      }
+      module.statistics = statistics;
+      if (!error || graft_error_code(error) != GRAFT_ERROR_CANCELLED) {
+        check(error);
+        return;
+      }
+      // Python's handler runs next. If it does not raise, the call starts over.
+      graft_error_free(error);
+    }
+  }
+
+  nb::object makeArray(size_t index, Result result) const {
+    const GraftTensor &tensor = *graft_result_tensor(result.handle.get());
+    nb::tuple shape = makeShape({tensor.sizes, tensor.rank});
+    return arrayType(shape, outputDTypes[index], nb::cast(std::move(result)));
+  }
+
+  Module &module;
+  const GraftFunction *function;
+  nb::tuple inputDTypes, outputDTypes;
+  nb::callable convert;
+  nb::object arrayType = nb::module_::import_("numpy").attr("ndarray");
+  nb::object dtypeName = nb::steal(PyUnicode_InternFromString("dtype"));
+};
+
+} // namespace
+
+/// Gives a class the buffer protocol.
+template <typename Class>
+static nb::type_slots exportBuffer() {
+  static std::array<PyType_Slot, 2> slots = {
+      {{Py_bf_getbuffer, reinterpret_cast<void *>(Class::getBuffer)}}};
+  return nb::type_slots(slots.data());
+}
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): nanobind declares it.
+NB_MODULE(_runtime, module) {
+  // Modules in other libraries' globals or in daemon threads outlive Python.
+  nb::set_leak_warnings(false);
+
+  [[maybe_unused]] nb::class_<Result> result(module, "Result",
+                                             exportBuffer<Result>());
+
+  nb::class_<Module>(module, "Module", exportBuffer<Module>())
+      .def(nb::init<const nb::bytes &, bool, size_t, std::optional<size_t>>(),
+           "source"_a, "is_path"_a, "threads"_a, "device"_a.none())
+      .def("open_device", &Module::openDevice)
+      .def("describe", &Module::describe)
+      .def("statistics", &Module::getStatistics)
+      .def("threads",
+           [](const Module &self) { return graft_module_threads(self.get()); })
+      .def("target", [](const Module &self) {
+        return graft_module_target(self.get()) == GRAFT_TARGET_VULKAN ? "vulkan"
+                                                                      : "cpu";
+      });
+
+  nb::class_<Function>(module, "Function")
+      .def(nb::init<Module &, size_t, nb::tuple, nb::tuple, nb::callable>(),
+           nb::keep_alive<1, 2>())
+      .def("find_input", &Function::findInput)
+      .def("call", &Function::call);
+}
