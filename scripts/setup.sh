@@ -1,0 +1,87 @@
+# What scripts/demo, scripts/test and scripts/lint share. Sourcing it enters the
+# project's root. It installs only what is missing, and says so first.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# Mesa's drivers include lavapipe, which runs Vulkan where there is no GPU.
+build_packages=(
+  ccache clang-22 cmake libc6-dev liblld-22-dev libmlir-22-dev libprotobuf-dev libvulkan-dev
+  libvulkan-volk-dev libxxhash-dev libzstd-dev lld-22 llvm-22-dev llvm-22-tools
+  mesa-vulkan-drivers mlir-22-tools ninja-build protobuf-compiler spirv-tools zlib1g-dev
+)
+test_packages=(
+  binutils glslang-tools libgmock-dev libgtest-dev python3-dev python3-venv
+  vulkan-validationlayers
+)
+# TensorFlow is the tests' oracle. Graft itself never uses it.
+test_requirements=(
+  'nanobind~=3.1.0' 'numpy~=2.4' 'pytest~=9.2' 'scikit-build-core~=1.2' 'tensorflow-cpu~=2.22.0'
+)
+
+say() { printf '\n== %s\n' "$*"; }
+
+die() {
+  echo "$0: error: $*" >&2
+  exit 1
+}
+
+as_root() {
+  if ((EUID == 0)); then
+    "$@"
+  elif command -v sudo >/dev/null; then
+    sudo "$@"
+  else
+    die "installing packages needs root or sudo"
+  fi
+}
+
+# Debian 12 has LLVM 22 in its security archive. Installers and container images
+# enable that archive, but a bare debootstrap does not.
+enable_llvm_archive() {
+  [[ -n $(apt-cache madison libmlir-22-dev) ]] && return
+  grep -qx VERSION_CODENAME=bookworm /etc/os-release ||
+    die "apt has no LLVM 22; use Debian 12, or add a source that has libmlir-22-dev"
+  local list=/etc/apt/sources.list.d/bookworm-security.list
+  say "Adding Debian's security archive, which has LLVM 22, as $list"
+  echo 'deb http://security.debian.org/debian-security bookworm-security main' |
+    as_root tee "$list"
+  as_root apt-get update -qq
+}
+
+install_packages() {
+  command -v dpkg-query >/dev/null || die "this needs Debian 12; elsewhere, install the like of: $*"
+  local package missing=()
+  for package; do
+    [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  say "Installing with apt: ${missing[*]}"
+  # One unreachable source fails the update, though we may need only the others.
+  as_root apt-get update -qq || echo "Going on with the package lists that apt has."
+  enable_llvm_archive
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+install_requirements() {
+  if [[ ! -x .venv/bin/pip ]]; then
+    say "Creating the Python environment .venv"
+    /usr/bin/python3 -m venv .venv
+  fi
+  local pip=(.venv/bin/python -m pip install --quiet --disable-pip-version-check)
+  "${pip[@]}" --no-index "$@" 2>/dev/null && return
+  say "Installing from PyPI into .venv: $*"
+  "${pip[@]}" "$@"
+}
+
+# Builds everything, tests and Python package included.
+build_for_tests() {
+  install_packages "${build_packages[@]}" "${test_packages[@]}"
+  install_requirements "${test_requirements[@]}"
+  say "Building"
+  cmake -S . -B build -G Ninja --log-level=WARNING -DPython_EXECUTABLE="$PWD/.venv/bin/python"
+  cmake --build build
+}
