@@ -37,10 +37,17 @@ static bool isSupportedElement(Type type) {
   return getElementTypeOrSelf(type).isIntOrFloat();
 }
 
-/// Text is no tensor in compiled code, but may be an assertion's message.
-static bool isTextConstant(tg::NodeOp node) {
-  return node && node.getOpType() == "Const" &&
-         isa<tg::StringType>(getElementTypeOrSelf(node->getResult(0)));
+/// Whether `node` is what a branch yields for a result that is never read.
+static bool isFiller(tg::NodeOp node) {
+  return node && node.getOpType() == "FakeParam";
+}
+
+/// Whether it is for the users of `node` to make something of it: a filler, or
+/// text, which is no tensor in compiled code but may be an assertion's message.
+static bool isLeftToUsers(tg::NodeOp node) {
+  return isFiller(node) ||
+         (node && node.getOpType() == "Const" &&
+          isa<tg::StringType>(getElementTypeOrSelf(node->getResult(0))));
 }
 
 //===----------------------------------------------------------------------===//
@@ -50,7 +57,8 @@ static bool isTextConstant(tg::NodeOp node) {
 static LogicalResult verifyOpsAreSupported(func::FuncOp function) {
   std::map<StringRef, SmallVector<tg::NodeOp>> unsupported;
   function.walk([&](tg::NodeOp node) {
-    if (!isIdentity(node) && !getRules().find(node.getOpType()))
+    if (!isIdentity(node) && !isFiller(node) &&
+        !getRules().find(node.getOpType()))
       unsupported[node.getOpType()].push_back(node);
   });
   if (unsupported.empty())
@@ -194,11 +202,37 @@ static FailureOr<bool> rewriteCondition(OpOperand &operand) {
   return builder.hasFailed() ? FailureOr<bool>() : true;
 }
 
+/// Replaces a filler by zeros that take nothing from the type of `other`.
+static void replaceFiller(OpOperand &yielded, Value other) {
+  auto type = dyn_cast<RankedTensorType>(other.getType());
+  if (!isFiller(yielded.get().getDefiningOp<tg::NodeOp>()) || !type ||
+      !isSupportedElement(type))
+    return;
+  ExprBuilder builder(yielded.getOwner());
+  Exprs sizes;
+  for (int64_t size : type.getShape())
+    sizes.push_back(builder.index(ShapedType::isDynamic(size) ? 0 : size));
+  yielded.set(builder.wrap(other).like(0).broadcastTo(sizes));
+}
+
+static void replaceFillers(tg::IfOp op) {
+  for (auto [onTrue, onFalse] :
+       llvm::zip_equal(op.getThenYield()->getOpOperands(),
+                       op.getElseYield()->getOpOperands())) {
+    replaceFiller(onTrue, onFalse.get());
+    replaceFiller(onFalse, onTrue.get());
+  }
+}
+
 static FailureOr<bool> rewrite(Operation *op) {
+  // The last op of the second branch is the first to know the types of both.
+  if (auto branches = dyn_cast<tg::IfOp>(op->getParentOp());
+      branches && op == branches.getElseYield())
+    replaceFillers(branches);
   if (isa<tg::IfOp, tg::ConditionOp>(op))
     return rewriteCondition(op->getOpOperand(0));
   auto node = dyn_cast<tg::NodeOp>(op);
-  if (!node || isTextConstant(node))
+  if (!node || isLeftToUsers(node))
     return false;
   return failed(rewriteNode(node)) ? FailureOr<bool>() : true;
 }
@@ -207,8 +241,8 @@ static FailureOr<bool> rewrite(Operation *op) {
 // Checks after
 //===----------------------------------------------------------------------===//
 
-static LogicalResult eraseIfTextElseVerify(Operation *op) {
-  if (isTextConstant(dyn_cast<tg::NodeOp>(op)) && op->use_empty()) {
+static LogicalResult verifyOrEraseLeftover(Operation *op) {
+  if (isLeftToUsers(dyn_cast<tg::NodeOp>(op)) && op->use_empty()) {
     op->erase();
     return success();
   }
@@ -227,7 +261,7 @@ static LogicalResult legalize(func::FuncOp function) {
       failed(tg::refineShapes(function, rewrite)))
     return failure();
   WalkResult walk = function.walk(
-      [](Operation *op) -> WalkResult { return eraseIfTextElseVerify(op); });
+      [](Operation *op) -> WalkResult { return verifyOrEraseLeftover(op); });
   return failure(walk.wasInterrupted());
 }
 

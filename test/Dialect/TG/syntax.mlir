@@ -1,6 +1,6 @@
 // Every typed op prints as it is written, and survives the generic form.
 
-// RUN: graft-opt %s | graft-opt | FileCheck %s
+// RUN: graft-opt %s | graft-opt | FileCheck %s --strict-whitespace
 // RUN: graft-opt %s --mlir-print-op-generic | graft-opt | FileCheck %s
 
 // CHECK-LABEL: @elementwise

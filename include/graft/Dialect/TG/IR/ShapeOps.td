@@ -69,7 +69,7 @@ def TG_BroadcastToOp : TG_ResizingOp<"broadcast_to"> {
     ```
   }];
   let assemblyFormat = [{
-    $input ` ` custom<DynamicIndexList>($sizes, $static_sizes) attr-dict `:`
+    $input custom<DynamicIndexList>($sizes, $static_sizes) attr-dict `:`
     type($input) `->` type($result)
   }];
 }
@@ -94,7 +94,7 @@ def TG_IotaOp : TG_InferredOp<"iota"> {
   ];
   let extraDeclaration = TG_MixedAccessor<"Sizes">.declaration;
   let assemblyFormat = [{
-    ` ` custom<DynamicIndexList>($sizes, $static_sizes) attr-dict `:`
+    custom<DynamicIndexList>($sizes, $static_sizes) attr-dict `:`
     type($result)
   }];
   let hasFolder = 1;

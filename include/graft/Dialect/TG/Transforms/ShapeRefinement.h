@@ -8,7 +8,7 @@ namespace mlir::graft::tg {
 /// Sees each op once its operands are refined, and says whether it changed it.
 /// It may insert ops just before the op, and change or erase the op; all are
 /// then visited again. Within a loop the op may be a copy that is thrown away,
-/// so nothing else may be touched.
+/// so nothing outside its parent may be touched.
 using RewriteHook = function_ref<FailureOr<bool>(Operation *)>;
 
 /// Infers types and folds in one forward walk, since each needs the other, then

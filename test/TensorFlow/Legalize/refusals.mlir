@@ -1,0 +1,48 @@
+// RUN: graft-opt %s --tg-legalize-nodes --split-input-file --verify-diagnostics
+
+// expected-error @+1 {{unsupported ops: DecodeWav (node 'a'), Mine (node 'b' and 1 more)}}
+func.func @all_unsupported_ops_come_first(%x: tensor<*xf32>) {
+  %a = tg.node DecodeWav "a"(%x) : (tensor<*xf32>) -> tensor<*xf32>
+  %b = tg.node Mine "b"(%x) : (tensor<*xf32>) -> tensor<*xf32>
+  %c = tg.node Mine "c"(%x) : (tensor<*xf32>) -> tensor<*xf32>
+  return
+}
+
+// -----
+
+// expected-error @+1 {{the rank of input 'x:0' is unknown; add --input-shape=x:0=SHAPE}}
+func.func @unknown_rank(%x: tensor<*xf32> {tg.name = "x:0"}) {
+  return
+}
+
+// -----
+
+func.func @too_few_inputs(%x: tensor<?x3xf32>) -> tensor<*xf32> {
+  // expected-error @+1 {{AddV2 has 2 input(s) and 1 output(s), but this node has 1 and 1}}
+  %y = tg.node AddV2 "y"(%x) : (tensor<?x3xf32>) -> tensor<*xf32>
+  return %y : tensor<*xf32>
+}
+
+// -----
+
+func.func @complex_numbers(%x: tensor<?x3xf32>) -> tensor<*xcomplex<f32>> {
+  // expected-error @+1 {{Cast is not supported on elements of type 'complex<f32>'}}
+  %y = tg.node Cast "y"(%x) : (tensor<?x3xf32>) -> tensor<*xcomplex<f32>>
+  return %y : tensor<*xcomplex<f32>>
+}
+
+// -----
+
+func.func @wrong_element_type(%x: tensor<?x3xf32>) -> tensor<*xi32> {
+  // expected-error @+1 {{output 0 is declared as 'tensor<*xi32>' but is 'tensor<?x3xf32>'}}
+  %y = tg.node Neg "y"(%x) : (tensor<?x3xf32>) -> tensor<*xi32>
+  return %y : tensor<*xi32>
+}
+
+// -----
+
+func.func @text_as_a_result() -> tensor<*x!tg.string> {
+  // expected-error @+1 {{a value of type 'tensor<*x!tg.string>' is not supported}}
+  %y = tg.node Const "y"() {value = dense<"a"> : tensor<!tg.string>} : () -> tensor<*x!tg.string>
+  return %y : tensor<*x!tg.string>
+}
