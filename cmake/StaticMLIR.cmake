@@ -21,7 +21,7 @@ foreach(library IN LISTS MLIR_EXPORTED_TARGETS LLVM_AVAILABLE_LIBS)
 endforeach()
 
 llvm_map_components_to_libnames(llvm_libraries
-  Core Passes Support Target TargetParser X86 AArch64
+  Core Passes Support Target TargetParser ${LLVM_NATIVE_ARCH}
   FrontendOpenMP DebugInfoDWARF LTO DTLTO Option)
 
 add_library(GraftUpstream INTERFACE)

@@ -1,4 +1,7 @@
 add_subdirectory(Support)
+add_subdirectory(Kernels)
+add_subdirectory(Conversion)
+add_subdirectory(Target)
 add_subdirectory(Dialect/TG/IR)
 add_subdirectory(Dialect/TG/Transforms)
 add_subdirectory(TensorFlow)

@@ -1,13 +1,16 @@
 graft_library(GraftCompiler
+  Backend.cpp
   Frontend.cpp
+  ModuleWriter.cpp
   Registration.cpp
+  Report.cpp
   LINKS
+  GraftConversion
   GraftImport
   GraftNodeTransforms
   GraftLegalize
+  GraftTarget
   GraftTG
 )
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/Backend.cpp)
-  add_subdirectory(Driver)
-endif()
+add_subdirectory(Driver)

@@ -1,1 +1,1 @@
-graft_library(GraftSupport Text.cpp)
+graft_library(GraftSupport ScalarBuilder.cpp Storage.cpp Text.cpp)

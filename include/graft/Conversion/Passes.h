@@ -1,0 +1,20 @@
+#ifndef GRAFT_CONVERSION_PASSES_H
+#define GRAFT_CONVERSION_PASSES_H
+
+#include "mlir/Pass/Pass.h"
+
+namespace mlir::graft {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "graft/Conversion/Passes.h.inc"
+
+/// A function's type as its callers see it, with shapes and signedness.
+constexpr StringLiteral signatureAttrName = "graft.signature";
+/// The names of a function's inputs and results, as arrays of strings.
+constexpr StringLiteral inputNamesAttrName = "graft.inputs";
+constexpr StringLiteral resultNamesAttrName = "graft.results";
+
+} // namespace mlir::graft
+
+#endif // GRAFT_CONVERSION_PASSES_H

@@ -1,0 +1,37 @@
+// Internal passes between the phases that both targets share.
+
+#ifndef GRAFT_CONVERSION_PASSES_TD
+#define GRAFT_CONVERSION_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def TGToLinalgPass : Pass<"graft-tg-to-linalg", "::mlir::func::FuncOp"> {
+  let summary = "Lower typed tg ops to linalg and scf on tensors";
+  let description = [{
+    Expects ranked `tg` ops. Leaves `linalg`, `tensor`, `scf`, `arith` and
+    `math` over signless types, with a `kernel.check` for each thing that
+    TensorFlow checks at run time. The function keeps its first type in the
+    attribute `graft.signature`.
+
+    Sizes that are known to be equal are the same SSA value, also across the
+    trips of a loop.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::graft::kernel::KernelDialect",
+    "::mlir::linalg::LinalgDialect", "::mlir::math::MathDialect",
+    "::mlir::scf::SCFDialect", "::mlir::tensor::TensorDialect",
+  ];
+}
+
+def LinalgToKernelsPass
+    : Pass<"graft-linalg-to-kernels", "::mlir::func::FuncOp"> {
+  let summary = "Rewrite linalg on tensors as kernels on flat arrays";
+  let description = [{
+    Makes one `kernel.generate` of each linalg op. Wherever a tensor crosses
+    the edge of a function or a region, its sizes travel beside it: a function
+    takes and returns all its arrays, then all their sizes.
+  }];
+  let dependentDialects = ["::mlir::graft::kernel::KernelDialect"];
+}
+
+#endif // GRAFT_CONVERSION_PASSES_TD

@@ -1,0 +1,2 @@
+add_subdirectory(IR)
+graft_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name=Kernel)

@@ -1,0 +1,145 @@
+// Ops over arrays as immutable values.
+
+#ifndef GRAFT_KERNELS_IR_KERNELOPS_TD
+#define GRAFT_KERNELS_IR_KERNELOPS_TD
+
+include "graft/Kernels/IR/KernelBase.td"
+include "mlir/IR/BuiltinAttributeInterfaces.td"
+include "mlir/Interfaces/ControlFlowInterfaces.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Kernel_GenerateOp
+    : Kernel_Op<"generate", [RecursiveMemoryEffects, SingleBlock]> {
+  let summary = "A kernel: an array given by a function of its indices";
+  let description = [{
+    Runs the body once for each point within `extents`, in any order. A kernel
+    without a result runs for its checks. `stack` asks for the result to live
+    in the host's stack frame.
+
+    ```mlir
+    %doubled = kernel.generate [%n] -> !kernel.array<?xf32> {
+    ^bb0(%i: index):
+      %x = kernel.load %input[%i] in [%n] : !kernel.array<?xf32>
+      %y = arith.addf %x, %x : f32
+      kernel.yield %y : f32
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<Index>:$extents, UnitAttr:$stack);
+  let results = (outs Optional<Kernel_Array>:$result);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    (`stack` $stack^)? ` ` `[` $extents `]` (`->` qualified(type($result))^)?
+    attr-dict-with-keyword $region
+  }];
+  let extraClassDeclaration = [{
+    Block::BlockArgListType getIndices() { return getBody()->getArguments(); }
+    /// The element at the indices, or null in a kernel without a result.
+    Value getYielded();
+  }];
+  let hasRegionVerifier = 1;
+  let hasCanonicalizeMethod = 1;
+}
+
+def Kernel_ReduceOp : Kernel_Op<"reduce",
+    [RecursiveMemoryEffects, SingleBlock, HasParent<"GenerateOp">]> {
+  let summary = "Combines a function's values over a box of indices";
+  let description = [{
+    The order is unspecified. An empty box gives the combiner's identity. `min`
+    and `max` are signed on integers and propagate NaN on floats.
+
+    ```mlir
+    %sum = kernel.reduce add [%n] -> f32 {
+    ^bb0(%j: index):
+      %x = kernel.load %input[%i, %j] in [%m, %n] : !kernel.array<?xf32>
+      kernel.yield %x : f32
+    }
+    ```
+  }];
+  let arguments = (ins Kernel_CombinerProp:$combiner, Variadic<Index>:$extents);
+  let results = (outs Kernel_Scalar:$result);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    $combiner ` ` `[` $extents `]` `->` type($result) attr-dict-with-keyword
+    $region
+  }];
+  let extraClassDeclaration = [{
+    Block::BlockArgListType getIndices() { return getBody()->getArguments(); }
+    Value getYielded() { return getBody()->getTerminator()->getOperand(0); }
+  }];
+  let hasRegionVerifier = 1;
+  let hasCanonicalizeMethod = 1;
+}
+
+def Kernel_YieldOp : Kernel_Op<"yield",
+    [Pure, Terminator, ParentOneOf<["GenerateOp", "ReduceOp"]>]> {
+  let summary = "Ends the body of a kernel or a reduction";
+  let arguments = (ins Optional<Kernel_Scalar>:$value);
+  let assemblyFormat = "($value^ `:` type($value))? attr-dict";
+}
+
+def Kernel_LoadOp : Kernel_Op<"load",
+    [NoMemoryEffect, SameVariadicOperandSize,
+     Kernel_ElementOf<"array", "result">]> {
+  let summary = "Reads one element, in a kernel or on the host";
+  let description = [{
+    Views `array` as having the shape `sizes`. The indices must be in bounds.
+  }];
+  let arguments = (ins Kernel_Array:$array, Variadic<Index>:$indices,
+                       Variadic<Index>:$sizes);
+  let results = (outs Kernel_Scalar:$result);
+  let assemblyFormat = [{
+    $array `[` $indices `]` `in` ` ` `[` $sizes `]` attr-dict `:`
+    qualified(type($array))
+  }];
+  let builders = [OpBuilder<
+      (ins "Value":$array, "ValueRange":$indices, "ValueRange":$sizes), [{
+    build($_builder, $_state, getElementType(array), array, indices, sizes);
+  }]>];
+  let hasVerifier = 1;
+  let hasFolder = 1;
+  let hasCanonicalizeMethod = 1;
+}
+
+def Kernel_ConstantOp : Kernel_Op<"constant", [Pure]> {
+  let summary = "An array from the module's weights";
+  let arguments = (ins ElementsAttr:$value);
+  let results = (outs Kernel_Array:$result);
+  let assemblyFormat = "$value attr-dict `->` qualified(type($result))";
+}
+
+def Kernel_FromElementsOp : Kernel_Op<"from_elements", [Pure]> {
+  let summary = "An array of host scalars";
+  let arguments = (ins Variadic<Kernel_Scalar>:$elements, UnitAttr:$stack);
+  let results = (outs Kernel_Array:$result);
+  let assemblyFormat = [{
+    (`stack` $stack^)? $elements attr-dict `:`
+    functional-type($elements, $result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Kernel_CastOp : Kernel_Op<"cast", [Pure]> {
+  let summary = "The same array, with its count made known or forgotten";
+  let arguments = (ins Kernel_Array:$input);
+  let results = (outs Kernel_Array:$result);
+  let assemblyFormat = [{
+    $input attr-dict `:` qualified(type($input)) `to` qualified(type($result))
+  }];
+}
+
+def Kernel_CheckOp : Kernel_Op<"check", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Fails the call unless a condition holds";
+  let description = [{
+    Each `{}` in the message stands for the next value, and the location names
+    the node. On the host a failure ends the call at once. On a device it is
+    noticed at the next wait, so later kernels must stay in bounds regardless.
+  }];
+  let arguments = (ins I1:$condition, StrAttr:$message, Variadic<I64>:$values);
+  let assemblyFormat = "$condition `,` $message (`(` $values^ `)`)? attr-dict";
+  let hasCanonicalizeMethod = 1;
+}
+
+include "graft/Kernels/IR/HostOps.td"
+
+#endif // GRAFT_KERNELS_IR_KERNELOPS_TD

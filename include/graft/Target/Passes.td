@@ -1,0 +1,89 @@
+// Internal passes of the back ends.
+
+#ifndef GRAFT_TARGET_PASSES_TD
+#define GRAFT_TARGET_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+defvar VectorBytesOption = Option<"vectorBytes", "vector-bytes", "int64_t", "32",
+                                  "The width of a vector register">;
+
+def CPUTilePass : Pass<"graft-cpu-tile", "::mlir::func::FuncOp"> {
+  let summary = "Choose register tiles, and pack operands for them";
+  let description = [{
+    Gives the attribute `graft.tile` to each kernel whose reduction is best
+    vectorized across results: products, convolutions, pools and column sums.
+    The operand that a product's rows share is laid out in panels as wide as
+    the tile, here if it is a constant, and by a new kernel otherwise.
+  }];
+  let options = [
+    VectorBytesOption,
+    Option<"vectorRegisters", "vector-registers", "int64_t", "16",
+           "The number of vector registers">,
+  ];
+  let dependentDialects = ["::mlir::scf::SCFDialect"];
+}
+
+def KernelsToCPUPass : Pass<"graft-kernels-to-cpu", "::mlir::ModuleOp"> {
+  let summary = "Make a vectorized function of each kernel";
+  let description = [{
+    Expects counted references. Replaces each kernel with `kernel.alloc` and
+    `kernel.run`. Tails are masked, so no size needs a scalar loop.
+  }];
+  let options = [VectorBytesOption];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect", "::mlir::scf::SCFDialect",
+                           "::mlir::vector::VectorDialect"];
+}
+
+def VulkanBoundReductionsPass
+    : Pass<"graft-vulkan-bound-reductions", "::mlir::func::FuncOp"> {
+  let summary = "Split long reductions in two stages";
+  let description = [{
+    Bounds the loop trips of every invocation, for the sake of GPUs' watchdogs,
+    and because lavapipe silently ends a shader's loops after 65,535 trips.
+    Where a length is not known, the host chooses at run time.
+  }];
+  let dependentDialects = ["::mlir::scf::SCFDialect"];
+}
+
+def VulkanPassScalarsPass
+    : Pass<"graft-vulkan-pass-scalars", "::mlir::func::FuncOp"> {
+  let summary = "Give kernels the host's scalars themselves, not arrays of them";
+  let description = [{
+    Scalars go with the dispatch, where an array would need an upload.
+  }];
+}
+
+def KernelsToGPUPass : Pass<"graft-kernels-to-gpu", "::mlir::ModuleOp"> {
+  let summary = "Make a compute shader of each kernel";
+  let description = [{
+    Expects counted references. Replaces each kernel with `kernel.alloc` and
+    `kernel.dispatch`, and adds a `gpu.module` and a `kernel.shader` for it. A
+    host load of what a shader may have written becomes `kernel.read`.
+  }];
+  let dependentDialects = [
+    "::mlir::gpu::GPUDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::scf::SCFDialect", "::mlir::spirv::SPIRVDialect",
+  ];
+}
+
+def GPUToSPIRVPass : Pass<"graft-gpu-to-spirv", "::mlir::ModuleOp"> {
+  let summary = "Compile each shader to SPIR-V";
+  let description = [{
+    Moves each `gpu.module` into its `kernel.shader` as a binary, which
+    SPIRV-Tools has validated.
+  }];
+  let dependentDialects = ["::mlir::spirv::SPIRVDialect"];
+}
+
+def HostToLLVMPass : Pass<"graft-host-to-llvm", "::mlir::ModuleOp"> {
+  let summary = "Lower the host program and CPU kernels to the LLVM dialect";
+  let description = [{
+    Gives each function that has a `graft.signature` the runtime's calling
+    convention, and lists the weights in the module's `graft.constants`.
+  }];
+  let dependentDialects = ["::mlir::cf::ControlFlowDialect",
+                           "::mlir::LLVM::LLVMDialect", "::mlir::scf::SCFDialect"];
+}
+
+#endif // GRAFT_TARGET_PASSES_TD

@@ -1,0 +1,170 @@
+#include "graft/Compiler/Backend.h"
+
+#include "ModuleWriter.h"
+#include "Report.h"
+
+#include "graft/Conversion/Passes.h"
+#include "graft/Dialect/TG/IR/NodeName.h"
+#include "graft/Kernels/IR/KernelOps.h"
+#include "graft/Kernels/Passes.h"
+#include "graft/Target/Host/Linker.h"
+#include "graft/Target/Host/Machine.h"
+#include "graft/Target/Passes.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
+#include "llvm/IR/Module.h"
+
+namespace mlir::graft {
+namespace {
+
+using Stage = BackendOptions::Stage;
+
+/// Small enough for the stack of any thread that may call a module.
+constexpr int64_t stackBytes = 32 << 10;
+
+class Backend {
+public:
+  Backend(ModuleOp module, const BackendOptions &options,
+          const Machine &machine)
+      : module(module), options(options), machine(machine),
+        onVulkan(options.target == BackendOptions::Target::Vulkan) {}
+
+  LogicalResult run(raw_ostream &output, raw_ostream *report) {
+    if (failed(runPhase(&Backend::addLinalgPhase)))
+      return failure();
+    if (options.stopAt == Stage::Linalg)
+      return print(output);
+
+    if (failed(runPhase(&Backend::addKernelPhase)))
+      return failure();
+    if (report)
+      reportKernels(module, onVulkan ? "vulkan" : "cpu", *report);
+    if (options.stopAt == Stage::Kernels)
+      return print(output);
+
+    if (failed(runPhase(onVulkan ? &Backend::addVulkanPhase
+                                 : &Backend::addCPUPhase)))
+      return failure();
+    if (options.stopAt == Stage::SPIRV)
+      return printShaders(output);
+    return failure(failed(runPhase(&Backend::addHostPhase)) ||
+                   failed(emitNative(output)));
+  }
+
+private:
+  LogicalResult runPhase(void (Backend::*add)(OpPassManager &) const) {
+    PassManager passes(module.getContext(), ModuleOp::getOperationName(),
+                       PassManager::Nesting::Implicit);
+    (this->*add)(passes);
+    return passes.run(module);
+  }
+
+  /// CSE makes equal sizes one value, which lets comparisons of them fold.
+  static void addCleanUp(OpPassManager &passes) {
+    passes.addPass(createCanonicalizerPass());
+    passes.addPass(createCSEPass());
+    passes.addPass(createCanonicalizerPass());
+  }
+
+  void addLinalgPhase(OpPassManager &passes) const {
+    passes.addPass(createTGToLinalgPass());
+  }
+
+  void addKernelPhase(OpPassManager &passes) const {
+    passes.addPass(createLinalgToKernelsPass());
+    passes.addPass(
+        kernel::createPlaceScalarsPass({options.maxHostElements, onVulkan}));
+    addCleanUp(passes);
+    passes.addPass(createCSEPass());
+    passes.addPass(kernel::createFusePass({/*rows=*/!onVulkan}));
+    addCleanUp(passes);
+    passes.addPass(kernel::createCollapseAxesPass());
+    passes.addPass(createCSEPass());
+  }
+
+  void addCPUPhase(OpPassManager &passes) const {
+    passes.addPass(kernel::createExpandMathPass());
+    passes.addPass(createCPUTilePass(
+        {machine.getVectorBytes(), machine.getVectorRegisters()}));
+    passes.addPass(createCSEPass());
+    passes.addPass(kernel::createCountReferencesPass({stackBytes}));
+    passes.addPass(createKernelsToCPUPass({machine.getVectorBytes()}));
+  }
+
+  void addVulkanPhase(OpPassManager &passes) const {
+    passes.addPass(createVulkanBoundReductionsPass());
+    passes.addPass(createVulkanPassScalarsPass());
+    passes.addPass(kernel::createExpandMathPass());
+    passes.addPass(kernel::createCountReferencesPass());
+    passes.addPass(createKernelsToGPUPass());
+    passes.addPass(createGPUToSPIRVPass());
+  }
+
+  void addHostPhase(OpPassManager &passes) const {
+    passes.addPass(createHostToLLVMPass());
+  }
+
+  LogicalResult print(raw_ostream &output) {
+    module.print(output);
+    return success();
+  }
+
+  LogicalResult printShaders(raw_ostream &output) {
+    if (!onVulkan)
+      return emitError(module.getLoc()) << "--emit=spirv needs --target=vulkan";
+    for (auto shader : module.getOps<kernel::ShaderOp>()) {
+      output << "; " << shader.getSource() << " computes \"";
+      output.write_escaped(tg::getNodeName(shader.getLoc())) << "\"\n";
+      output << disassembleSPIRV(shader.getCode().value_or(ArrayRef<int32_t>()))
+             << "\n";
+    }
+    return success();
+  }
+
+  LogicalResult emitNative(raw_ostream &output) {
+    llvm::LLVMContext context;
+    FailureOr<Program> program = translateProgram(module, context);
+    if (failed(program))
+      return failure();
+    machine.optimize(*program->code);
+    if (options.stopAt == Stage::LLVM) {
+      output << *program->code;
+      return success();
+    }
+
+    SmallString<0> code;
+    if (options.stopAt == Stage::Assembly) {
+      machine.emit(*program->code, Machine::Format::Assembly, code);
+      output << code;
+      return success();
+    }
+    machine.emit(*program->code, Machine::Format::Object, code);
+    FailureOr<std::string> linked = linkSharedObject(code, module.getLoc());
+    if (failed(linked))
+      return failure();
+    writeModule(options.target, machine.describe(), *linked, program->weights,
+                output);
+    return success();
+  }
+
+  ModuleOp module;
+  const BackendOptions &options;
+  const Machine &machine;
+  bool onVulkan;
+};
+
+} // namespace
+
+LogicalResult runBackend(ModuleOp module, const BackendOptions &options,
+                         raw_ostream &output, raw_ostream *report) {
+  if (module.getOps<func::FuncOp>().empty())
+    return emitError(module.getLoc()) << "there is no function to compile";
+  std::unique_ptr<Machine> machine =
+      Machine::create(options.cpu, module.getLoc());
+  if (!machine)
+    return failure();
+  return Backend(module, options, *machine).run(output, report);
+}
+
+} // namespace mlir::graft

@@ -1,0 +1,15 @@
+graft_library(GraftConversion
+  LinalgToKernels.cpp
+  TGToLinalg/ControlFlow.cpp
+  TGToLinalg/Elementwise.cpp
+  TGToLinalg/Generic.cpp
+  TGToLinalg/Indexing.cpp
+  TGToLinalg/LinearAlgebra.cpp
+  TGToLinalg/Lowering.cpp
+  TGToLinalg/Reduction.cpp
+  TGToLinalg/Shape.cpp
+  TGToLinalg/TGToLinalg.cpp
+  LINKS
+  GraftKernels
+  GraftTG
+)

@@ -1,0 +1,13 @@
+graft_library(GraftKernels
+  IR/KernelDialect.cpp
+  IR/KernelOps.cpp
+  Builders.cpp
+  CollapseAxes.cpp
+  CountReferences.cpp
+  ExpandMath.cpp
+  Fuse.cpp
+  IndexAnalysis.cpp
+  PlaceScalars.cpp
+  LINKS
+  GraftSupport
+)

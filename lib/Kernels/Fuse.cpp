@@ -1,0 +1,260 @@
+#include "graft/Kernels/Builders.h"
+#include "graft/Kernels/IndexAnalysis.h"
+#include "graft/Kernels/Passes.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/SmallPtrSet.h"
+
+namespace mlir::graft::kernel {
+
+#define GEN_PASS_DEF_FUSEPASS
+#include "graft/Kernels/Passes.h.inc"
+
+namespace {
+
+/// Bounds compile time and register pressure.
+constexpr size_t maxKernelOps = 256;
+/// Stays within the storage buffers that any current GPU can bind.
+constexpr size_t maxKernelArrays = 12;
+/// What may be computed twice in one kernel to save a pass over memory.
+constexpr int64_t maxRepeatedCost = 4;
+
+bool isSameExpression(Value lhs, Value rhs) {
+  if (isSameSize(lhs, rhs))
+    return true;
+  Operation *left = lhs.getDefiningOp(), *right = rhs.getDefiningOp();
+  // Host values have been through CSE, so those that differ are different.
+  if (!left || !right || left->getNumRegions() ||
+      !left->getParentOfType<GenerateOp>())
+    return false;
+  return left->getName() == right->getName() &&
+         lhs.getType() == rhs.getType() &&
+         left->getAttrDictionary() == right->getAttrDictionary() &&
+         llvm::equal(left->getOperands(), right->getOperands(),
+                     isSameExpression);
+}
+
+/// Pairs each axis of `producer` with the run of `load`'s axes that it spans,
+/// and returns the runs' lengths. Fails if the load sees several axes as one,
+/// which would cost a division for each element.
+std::optional<SmallVector<unsigned>> matchAxes(GenerateOp producer,
+                                               LoadOp load) {
+  ValueRange extents = producer.getExtents(), sizes = load.getSizes();
+  SmallVector<unsigned> runs(extents.size());
+  for (size_t axis = extents.size(); axis-- > 1;) {
+    if (sizes.empty())
+      return std::nullopt;
+    unsigned run = 1;
+    if (!isSameSize(extents[axis], sizes.back())) {
+      std::optional<int64_t> extent = getConstant(extents[axis]);
+      while (run <= sizes.size() &&
+             getConstantProduct(sizes.take_back(run)) != extent)
+        ++run;
+      if (!extent || run > sizes.size())
+        return std::nullopt;
+    }
+    runs[axis] = run;
+    sizes = sizes.drop_back(run);
+  }
+  if (!runs.empty())
+    runs.front() = sizes.size();
+  return runs;
+}
+
+/// Loads of one element, which one copy of the producer can serve.
+struct Site {
+  GenerateOp consumer;
+  /// Where the copy goes: before the first of the loads, or before the op that
+  /// holds it.
+  Operation *anchor;
+  SmallVector<LoadOp, 2> loads;
+
+  LoadOp load() const { return loads.front(); }
+  bool isOutermost() const { return anchor->getParentOp() == consumer; }
+};
+
+/// Lifts a load out of its reduction if it needs nothing from there.
+Operation *findAnchor(LoadOp load) {
+  auto reduce = dyn_cast<ReduceOp>(load->getParentOp());
+  if (reduce && llvm::none_of(load.getIndices(), [&](Value index) {
+        return index.getParentBlock() == reduce.getBody();
+      }))
+    return reduce;
+  return load;
+}
+
+/// Groups the readers of `producer`. Fails unless all are loads in kernels.
+std::optional<SmallVector<Site>> findSites(GenerateOp producer) {
+  SmallVector<Site> sites;
+  DenseMap<Block *, SmallVector<size_t>> sitesByBlock;
+  for (Operation *user : producer->getUsers()) {
+    auto load = dyn_cast<LoadOp>(user);
+    auto consumer = user->getParentOfType<GenerateOp>();
+    if (!load || !consumer || !matchAxes(producer, load))
+      return std::nullopt;
+    Operation *anchor = findAnchor(load);
+    SmallVector<size_t> &neighbours = sitesByBlock[anchor->getBlock()];
+    auto *same = llvm::find_if(neighbours, [&](size_t number) {
+      return isSameExpression(sites[number].load(), load);
+    });
+    if (same == neighbours.end()) {
+      neighbours.push_back(sites.size());
+      sites.push_back({consumer, anchor, {load}});
+      continue;
+    }
+    Site &site = sites[*same];
+    site.loads.push_back(load);
+    if (anchor->isBeforeInBlock(site.anchor)) {
+      site.anchor = anchor;
+      std::swap(site.loads.front(), site.loads.back());
+    }
+  }
+  return sites;
+}
+
+/// Whether `site` reads each element at most about once.
+bool readsOnce(const Site &site, IndexAnalysis &analysis) {
+  GenerateOp consumer = site.consumer;
+  Values loops(consumer.getIndices());
+  if (auto reduce = site.anchor->getParentOfType<ReduceOp>()) {
+    if (analysis.isPerRow(reduce))
+      loops.pop_back();
+    llvm::append_range(loops, reduce.getIndices());
+  }
+  LoadOp load = site.load();
+  // An index made of two loops' indices slides a window.
+  for (Value index : load.getIndices())
+    if (analysis.getIndices(index).size() > 1)
+      return false;
+  return llvm::all_of(
+      loops, [&](Value index) { return analysis.dependsOn(load, index); });
+}
+
+/// Whether `site` reads the element at just the first `count` of its kernel's
+/// indices.
+bool readsAtIndices(const Site &site, size_t count) {
+  GenerateOp consumer = site.consumer;
+  return site.isOutermost() &&
+         llvm::equal(site.load().getIndices(),
+                     consumer.getIndices().take_front(count));
+}
+
+bool fitsLimits(GenerateOp producer, GenerateOp consumer, size_t copies) {
+  size_t ops = 0;
+  llvm::SmallPtrSet<Value, 16> arrays;
+  for (auto [kernel, times] : {std::pair(producer, copies), {consumer, 1}}) {
+    kernel.walk([&, times = times](Operation *op) {
+      ops += times;
+      if (auto load = dyn_cast<LoadOp>(op))
+        arrays.insert(load.getArray());
+    });
+  }
+  arrays.erase(producer.getResult());
+  return ops <= maxKernelOps && arrays.size() <= maxKernelArrays;
+}
+
+/// Whether `consumer` runs no more often than `producer` does.
+bool isInSameLoop(GenerateOp producer, GenerateOp consumer) {
+  return producer->getParentOfType<scf::WhileOp>() ==
+         consumer->getParentOfType<scf::WhileOp>();
+}
+
+void inlineAt(GenerateOp producer, const Site &site) {
+  ScalarBuilder b(site.anchor);
+  LoadOp load = site.load();
+  ValueRange loadIndices = load.getIndices(), sizes = load.getSizes();
+  Values indices;
+  for (unsigned run :
+       matchAxes(producer, load).value_or(SmallVector<unsigned>())) {
+    indices.push_back(
+        b.linearize(loadIndices.take_front(run), sizes.take_front(run)));
+    loadIndices = loadIndices.drop_front(run);
+    sizes = sizes.drop_front(run);
+  }
+  IRMapping mapping;
+  Value element = inlineBody(b, *producer.getBody(), indices, mapping);
+  for (LoadOp replaced : site.loads)
+    replaced.replaceAllUsesWith(element);
+}
+
+struct Fuse : impl::FusePassBase<Fuse> {
+  using Base::Base;
+
+  /// Whether a producer that reduces may move to `site`.
+  bool acceptsReduction(GenerateOp producer, const Site &site) const {
+    GenerateOp consumer = site.consumer;
+    size_t rank = consumer.getIndices().size();
+    auto present = consumer.getBody()->getOps<ReduceOp>();
+    if (readsAtIndices(site, rank))
+      return present.empty() && llvm::equal(producer.getExtents(),
+                                            consumer.getExtents(), isSameSize);
+
+    // The producer's own rows would be walked once for each of their elements.
+    IndexAnalysis inProducer(producer), inConsumer(consumer);
+    auto arriving = producer.getBody()->getOps<ReduceOp>();
+    return readsPerRow(site) &&
+           llvm::none_of(
+               arriving,
+               [&](ReduceOp op) { return inProducer.isPerRow(op); }) &&
+           llvm::all_of(present,
+                        [&](ReduceOp op) { return inConsumer.isPerRow(op); });
+  }
+
+  bool readsPerRow(const Site &site) const {
+    size_t rank = GenerateOp(site.consumer).getIndices().size();
+    return rows && rank > 0 && readsAtIndices(site, rank - 1);
+  }
+
+  bool shouldInline(GenerateOp producer, ArrayRef<Site> sites) const {
+    GenerateOp consumer = sites.front().consumer;
+    bool oneConsumer = llvm::all_of(
+        sites, [&](const Site &site) { return site.consumer == consumer; });
+    for (const Site &site : sites)
+      if (!fitsLimits(producer, site.consumer, oneConsumer ? sites.size() : 1))
+        return false;
+
+    int64_t cost = 0;
+    producer.walk([&](Operation *op) { cost += estimateCost(op); });
+    // A view or a constant costs no more than the load that it replaces.
+    if (cost <= 1 && producer.getBody()->getOps<ReduceOp>().empty())
+      return true;
+
+    if (!oneConsumer || !isInSameLoop(producer, consumer))
+      return false;
+    if (!producer.getBody()->getOps<ReduceOp>().empty())
+      return sites.size() == 1 && acceptsReduction(producer, sites.front());
+    if (sites.size() > (cost <= maxRepeatedCost ? 2 : 1))
+      return false;
+    IndexAnalysis analysis(consumer);
+    return llvm::all_of(sites, [&](const Site &site) {
+      return readsOnce(site, analysis) || readsPerRow(site);
+    });
+  }
+
+  void runOnOperation() override {
+    SmallVector<GenerateOp> kernels;
+    getOperation().walk([&](GenerateOp op) { kernels.push_back(op); });
+    // Consumers first, so that the branches of a diamond have met again by the
+    // time that its root is considered.
+    for (GenerateOp producer : llvm::reverse(kernels)) {
+      if (!producer.getResult())
+        continue;
+      std::optional<SmallVector<Site>> sites = findSites(producer);
+      if (!sites || (!sites->empty() && !shouldInline(producer, *sites)))
+        continue;
+      for (const Site &site : *sites) {
+        inlineAt(producer, site);
+        // A kernel is known by its heaviest part.
+        if (!producer.getBody()->getOps<ReduceOp>().empty())
+          site.consumer->setLoc(producer.getLoc());
+      }
+      for (const Site &site : *sites)
+        for (LoadOp load : site.loads)
+          load.erase();
+      producer.erase();
+    }
+  }
+};
+
+} // namespace
+} // namespace mlir::graft::kernel

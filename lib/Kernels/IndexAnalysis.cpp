@@ -1,0 +1,90 @@
+#include "graft/Kernels/IndexAnalysis.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::graft::kernel {
+
+SmallVector<Value, 4> IndexAnalysis::getIndices(Value value) {
+  if (!kernel.getRegion().isAncestor(value.getParentRegion()))
+    return {};
+  Operation *op = value.getDefiningOp();
+  if (!op)
+    return {value};
+  if (auto known = cache.find(value); known != cache.end())
+    return known->second;
+
+  llvm::SmallSetVector<Value, 4> indices;
+  for (Value operand : op->getOperands())
+    indices.insert_range(getIndices(operand));
+  for (Region &region : op->getRegions()) {
+    for (Block &block : region) {
+      for (Value yielded : block.getTerminator()->getOperands())
+        indices.insert_range(getIndices(yielded));
+      for (Value own : block.getArguments())
+        indices.remove(own);
+    }
+  }
+  return cache[value] = indices.takeVector();
+}
+
+Step IndexAnalysis::getStep(Value value, Value index) {
+  if (value == index)
+    return Step::One;
+  if (!dependsOn(value, index))
+    return Step::None;
+  auto shifted = [&](Value moving, Value fixed) {
+    return dependsOn(fixed, index) ? Step::Irregular : getStep(moving, index);
+  };
+  return TypeSwitch<Operation *, Step>(value.getDefiningOp())
+      .Case([&](arith::AddIOp op) {
+        return std::min(shifted(op.getLhs(), op.getRhs()),
+                        shifted(op.getRhs(), op.getLhs()));
+      })
+      .Case([&](arith::SubIOp op) { return shifted(op.getLhs(), op.getRhs()); })
+      .Case([&](arith::SelectOp op) {
+        return std::max(shifted(op.getTrueValue(), op.getCondition()),
+                        shifted(op.getFalseValue(), op.getCondition()));
+      })
+      .Default([](Operation *) { return Step::Irregular; });
+}
+
+Step IndexAnalysis::getAddressStep(LoadOp load, Value index) {
+  ValueRange indices = load.getIndices();
+  if (indices.empty())
+    return Step::None;
+  for (Value outer : indices.drop_back())
+    if (dependsOn(outer, index))
+      return Step::Irregular;
+  return getStep(indices.back(), index);
+}
+
+bool IndexAnalysis::isPerRow(ReduceOp reduce) {
+  return !kernel.getIndices().empty() &&
+         !dependsOn(reduce, kernel.getIndices().back());
+}
+
+SmallVector<LoadOp> getLoads(Operation *op) {
+  SmallVector<LoadOp> loads;
+  op->walk([&](LoadOp load) { loads.push_back(load); });
+  return loads;
+}
+
+int64_t estimateCost(Operation *op) {
+  if (op->hasTrait<OpTrait::IsTerminator>() ||
+      isa<arith::ConstantOp, GenerateOp>(op))
+    return 0;
+  if (isa<arith::DivFOp, arith::DivSIOp, arith::DivUIOp, arith::RemSIOp,
+          arith::RemUIOp, arith::RemFOp, math::SqrtOp, scf::IfOp>(op))
+    return 6;
+  if (isa<math::ExpOp, math::ExpM1Op, math::LogOp, math::Log1pOp, math::TanhOp,
+          math::ErfOp>(op))
+    return 20;
+  bool isAddress =
+      op->getNumResults() == 1 && op->getResult(0).getType().isIndex();
+  return isAddress ? 0 : 1;
+}
+
+} // namespace mlir::graft::kernel

@@ -1,0 +1,274 @@
+#include "graft/Kernels/Builders.h"
+#include "graft/Kernels/IndexAnalysis.h"
+#include "graft/Kernels/Passes.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace mlir::graft::kernel {
+
+#define GEN_PASS_DEF_PLACESCALARSPASS
+#include "graft/Kernels/Passes.h.inc"
+
+namespace {
+
+/// A list of values that crosses a region's edge: each sender's operands become
+/// the arguments of `block`, if any, and the op's results if `toResults`.
+struct Edge {
+  SmallVector<MutableOperandRange, 2> senders;
+  Block *block;
+  bool toResults;
+
+  unsigned size() const { return senders.front().size(); }
+  Value getSent(unsigned position) const {
+    return senders.front()[position].get();
+  }
+  Values getReceivers(Operation *op, unsigned position) const {
+    Values receivers;
+    if (block)
+      receivers.push_back(block->getArgument(position));
+    if (toResults)
+      receivers.push_back(op->getResult(position));
+    return receivers;
+  }
+};
+
+SmallVector<Edge, 2> getEdges(Operation *op) {
+  if (auto loop = dyn_cast<scf::WhileOp>(op))
+    return {
+        {{loop.getInitsMutable(), loop.getYieldOp().getResultsMutable()},
+         loop.getBeforeBody(),
+         false},
+        {{loop.getConditionOp().getArgsMutable()}, loop.getAfterBody(), true}};
+  if (auto branch = dyn_cast<scf::IfOp>(op); branch && op->getNumResults())
+    return {{{branch.thenYield().getResultsMutable(),
+              branch.elseYield().getResultsMutable()},
+             nullptr,
+             true}};
+  return {};
+}
+
+/// Decides which arrays become host scalars. It starts from all that are small
+/// enough, and takes back those that depend on a device's result.
+class Placement {
+public:
+  Placement(func::FuncOp function, const PlaceScalarsPassOptions &options)
+      : options(options) {
+    bool changed = true;
+    while (changed) {
+      size_t before = buffers.size();
+      function.walk([&](Operation *op) { visit(op); });
+      changed = options.separateDevice && buffers.size() != before;
+    }
+  }
+
+  bool isScalars(Value value) const {
+    return isArray(value) && !buffers.contains(value);
+  }
+
+  bool readsOnlyHostData(GenerateOp kernel) const {
+    return llvm::all_of(getLoads(kernel),
+                        [&](LoadOp load) { return isOnHost(load.getArray()); });
+  }
+
+  bool isSmall(GenerateOp kernel) const {
+    std::optional<int64_t> count = getConstantProduct(kernel.getExtents());
+    if (!count || *count > options.maxElements)
+      return false;
+    // Enough for a product of two matrices that are themselves small.
+    int64_t maxTerms = 4 * options.maxElements / std::max<int64_t>(*count, 1);
+    return llvm::all_of(kernel.getBody()->getOps<ReduceOp>(),
+                        [&](ReduceOp reduce) {
+                          std::optional<int64_t> terms =
+                              getConstantProduct(reduce.getExtents());
+                          return terms && *terms <= maxTerms;
+                        });
+  }
+
+private:
+  bool isOnHost(Value array) const {
+    while (auto cast = array.getDefiningOp<CastOp>())
+      array = cast.getInput();
+    return !options.separateDevice || !buffers.contains(array);
+  }
+
+  void visit(Operation *op) {
+    if (auto kernel = dyn_cast<GenerateOp>(op)) {
+      if (kernel.getResult() && !(isSmall(kernel) && readsOnlyHostData(kernel)))
+        buffers.insert(kernel.getResult());
+      return;
+    }
+    for (const Edge &edge : getEdges(op)) {
+      for (unsigned position = 0; position < edge.size(); ++position) {
+        auto type = dyn_cast<ArrayType>(edge.getSent(position).getType());
+        if (!type)
+          continue;
+        bool small =
+            type.hasStaticCount() && type.getCount() <= options.maxElements;
+        bool onHost = llvm::all_of(edge.senders, [&](auto sender) {
+          return isOnHost(sender[position].get());
+        });
+        if (!small || !onHost)
+          buffers.insert_range(edge.getReceivers(op, position));
+      }
+    }
+  }
+
+  PlaceScalarsPassOptions options;
+  /// The arrays that kernels on the target may have written.
+  DenseSet<Value> buffers;
+};
+
+/// Calls `visit` with constant indices for each point within constant extents.
+void forEachPoint(ScalarBuilder &b, ValueRange extents,
+                  function_ref<void(ValueRange)> visit) {
+  int64_t count = getConstantProduct(extents).value_or(0);
+  for (int64_t offset = 0; offset < count; ++offset)
+    visit(b.delinearize(b.index(offset), extents));
+}
+
+void unroll(GenerateOp kernel) {
+  ScalarBuilder b(kernel);
+  IRMapping mapping;
+  auto unrollReduce = [&](ReduceOp reduce) {
+    Value total;
+    forEachPoint(b, reduce.getExtents(), [&](ValueRange indices) {
+      Value term = inlineBody(b, *reduce.getBody(), indices, mapping);
+      total = total ? buildCombine(b, reduce.getCombiner(), total, term) : term;
+    });
+    return total ? total
+                 : arith::ConstantOp::create(
+                       b, getIdentity(reduce.getCombiner(), reduce.getType()));
+  };
+  Values elements;
+  forEachPoint(b, kernel.getExtents(), [&](ValueRange indices) {
+    elements.push_back(
+        inlineBody(b, *kernel.getBody(), indices, mapping, unrollReduce));
+  });
+  if (Value result = kernel.getResult()) {
+    Value list = buildFromElements(b, getElementType(result), elements);
+    if (list.getType() != result.getType())
+      list = CastOp::create(b, result.getType(), list);
+    result.replaceAllUsesWith(list);
+  }
+  kernel.erase();
+}
+
+void checkOnHost(GenerateOp kernel) {
+  ScalarBuilder b(kernel);
+  b.loopNest(kernel.getExtents(), {}, [&](ValueRange indices, ValueRange) {
+    IRMapping mapping;
+    inlineBody(b, *kernel.getBody(), indices, mapping);
+    return Values();
+  });
+  kernel.erase();
+}
+
+/// Makes a sender pass the elements of the arrays marked in `split`.
+/// Returns the types that it then sends.
+SmallVector<Type> sendElements(MutableOperandRange sender,
+                               const BitVector &split) {
+  ScalarBuilder b(sender.getOwner());
+  Values sent;
+  for (auto [position, value] : llvm::enumerate(sender.getAsOperandRange())) {
+    if (!split[position]) {
+      sent.push_back(value);
+      continue;
+    }
+    int64_t count = cast<ArrayType>(value.getType()).getCount();
+    for (int64_t i = 0; i < count; ++i)
+      sent.push_back(
+          LoadOp::create(b, value, Value(b.index(i)), Value(b.index(count))));
+  }
+  sender.assign(sent);
+  return llvm::to_vector(ValueRange(sent).getTypes());
+}
+
+/// Replaces `before` with `after`, which has elements in place of the arrays
+/// marked in `split`.
+void receiveElements(ScalarBuilder &b, ValueRange before, ValueRange after,
+                     const BitVector &split) {
+  for (auto [position, received] : llvm::enumerate(before)) {
+    Value replacement;
+    int64_t count = 1;
+    if (split[position]) {
+      count = cast<ArrayType>(received.getType()).getCount();
+      replacement = buildFromElements(b, getElementType(received),
+                                      after.take_front(count));
+    } else {
+      replacement = after.front();
+    }
+    Value(received).replaceAllUsesWith(replacement);
+    after = after.drop_front(count);
+  }
+}
+
+/// Passes the arrays marked in `splits`, one mask for each edge of `op`, as
+/// their elements.
+void splitEdges(Operation *op, ArrayRef<BitVector> splits) {
+  ScalarBuilder b(op);
+  SmallVector<Type> types;
+  for (auto [edge, split] : llvm::zip_equal(getEdges(op), splits)) {
+    for (MutableOperandRange sender : edge.senders)
+      types = sendElements(sender, split);
+    if (!edge.block)
+      continue;
+    for (Type type : types)
+      edge.block->addArgument(type, op->getLoc());
+    ValueRange arguments = edge.block->getArguments();
+    b.setInsertionPointToStart(edge.block);
+    receiveElements(b, arguments.take_front(split.size()),
+                    arguments.drop_front(split.size()), split);
+    edge.block->eraseArguments(0, split.size());
+  }
+
+  // The last edge is the one that reaches the results.
+  OperationState state(op->getLoc(), op->getName(), op->getOperands(), types);
+  for (Region &region : op->getRegions())
+    state.addRegion()->takeBody(region);
+  b.setInsertionPoint(op);
+  Operation *replacement = b.OpBuilder::create(state);
+  receiveElements(b, op->getResults(), replacement->getResults(),
+                  splits.back());
+  op->erase();
+}
+
+struct PlaceScalars : impl::PlaceScalarsPassBase<PlaceScalars> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    Placement placement(getOperation(), {maxElements, separateDevice});
+
+    // Decide everything first: the rewrites replace the values asked about.
+    SmallVector<GenerateOp> unrolled, hostChecks;
+    SmallVector<std::pair<Operation *, SmallVector<BitVector, 2>>> regionOps;
+    getOperation().walk<WalkOrder::PreOrder>([&](Operation *op) {
+      if (auto kernel = dyn_cast<GenerateOp>(op)) {
+        if (placement.readsOnlyHostData(kernel)) {
+          if (placement.isSmall(kernel))
+            unrolled.push_back(kernel);
+          else if (!kernel.getResult())
+            hostChecks.push_back(kernel);
+        }
+        return WalkResult::skip();
+      }
+      SmallVector<BitVector, 2> splits;
+      for (const Edge &edge : getEdges(op)) {
+        BitVector &split = splits.emplace_back();
+        for (unsigned position = 0; position < edge.size(); ++position)
+          split.push_back(
+              placement.isScalars(edge.getReceivers(op, position).front()));
+      }
+      if (!splits.empty())
+        regionOps.emplace_back(op, splits);
+      return WalkResult::advance();
+    });
+
+    llvm::for_each(unrolled, unroll);
+    llvm::for_each(hostChecks, checkOnHost);
+    for (auto &[op, splits] : regionOps)
+      splitEdges(op, splits);
+  }
+};
+
+} // namespace
+} // namespace mlir::graft::kernel

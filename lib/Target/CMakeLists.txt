@@ -1,0 +1,40 @@
+find_package(SPIRV-Tools REQUIRED CONFIG)
+
+set(stand_ins "")
+foreach(target IN LISTS LLVM_TARGETS_TO_BUILD)
+  if(NOT target STREQUAL LLVM_NATIVE_ARCH)
+    foreach(part TargetInfo Target TargetMC AsmPrinter AsmParser)
+      list(APPEND stand_ins "extern \"C\" void LLVMInitialize${target}${part}() {}\n")
+    endforeach()
+  endif()
+endforeach()
+list(REMOVE_DUPLICATES stand_ins)
+list(JOIN stand_ins "" stand_ins)
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/include/graft/Target/UnusedBackEnds.inc
+     CONTENT "${stand_ins}")
+
+graft_library(GraftTarget
+  CPU/ChooseTiles.cpp
+  CPU/KernelsToCPU.cpp
+  CPU/Packing.cpp
+  CPU/RowSchedule.cpp
+  CPU/Tile.cpp
+  CPU/TiledSchedule.cpp
+  CPU/Vectorizer.cpp
+  Host/HostToLLVM.cpp
+  Host/Linker.cpp
+  Host/Machine.cpp
+  Host/Memory.cpp
+  Host/Program.cpp
+  Host/RuntimeCalls.cpp
+  Host/UnusedBackEnds.cpp
+  Vulkan/BoundReductions.cpp
+  Vulkan/GPUToSPIRV.cpp
+  Vulkan/KernelsToGPU.cpp
+  Vulkan/PassScalars.cpp
+  Vulkan/Words.cpp
+  LINKS
+  GraftKernels
+  GraftTG
+  SPIRV-Tools-static
+)

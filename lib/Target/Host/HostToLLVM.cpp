@@ -1,0 +1,115 @@
+#include "RuntimeCalls.h"
+
+#include "graft/Conversion/Passes.h"
+#include "graft/Target/Host/Memory.h"
+#include "graft/Target/Passes.h"
+#include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
+#include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
+#include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
+#include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
+#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
+#include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
+#include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
+#include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Pass/PassManager.h"
+
+namespace mlir::graft {
+
+#define GEN_PASS_DEF_HOSTTOLLVMPASS
+#include "graft/Target/Passes.h.inc"
+
+namespace {
+
+/// Turns each `cf.assert` into a branch to a return of 1. Nothing needs
+/// cleaning up on the way, since the runtime reclaims a failed call's buffers.
+void lowerEarlyReturns(func::FuncOp function) {
+  SmallVector<cf::AssertOp> guards;
+  function.walk([&](cf::AssertOp op) { guards.push_back(op); });
+  if (guards.empty())
+    return;
+  ScalarBuilder b(function);
+  Block *failed = b.createBlock(&function.getBody(), function.end());
+  func::ReturnOp::create(b, Value(b.integer(b.getI64Type(), 1)));
+  // From the end, so that each split moves few ops.
+  for (cf::AssertOp guard : llvm::reverse(guards)) {
+    Block *block = guard->getBlock(), *rest = block->splitBlock(guard);
+    b.setInsertionPointToEnd(block);
+    cf::CondBranchOp::create(b, guard.getArg(), rest, failed);
+    guard.erase();
+  }
+}
+
+/// Where the CPU has no fused multiply-add, `math.fma` would call libm.
+void allowUnfusedMultiplyAdd(ModuleOp module) {
+  module.walk([](LLVM::FMAOp op) {
+    ScalarBuilder b(op);
+    op.replaceAllUsesWith(
+        LLVM::FMulAddOp::create(b, op.getA(), op.getB(), op.getC())
+            .getResult());
+    op.erase();
+  });
+}
+
+LogicalResult convertToLLVM(ModuleOp module) {
+  MLIRContext *context = module.getContext();
+  LLVMTypeConverter types(context);
+  types.addConversion(
+      [&](kernel::ArrayType) { return LLVM::LLVMPointerType::get(context); });
+  RewritePatternSet patterns(context);
+  arith::populateArithToLLVMConversionPatterns(types, patterns);
+  cf::populateControlFlowToLLVMConversionPatterns(types, patterns);
+  ub::populateUBToLLVMConversionPatterns(types, patterns);
+  populateFuncToLLVMConversionPatterns(types, patterns);
+  populateMathToLLVMConversionPatterns(types, patterns);
+  populateVectorToLLVMConversionPatterns(types, patterns);
+  LLVMConversionTarget target(*context);
+  target.addLegalOp<ModuleOp, kernel::ShaderOp>();
+  return applyFullConversion(module, target, std::move(patterns));
+}
+
+struct HostToLLVM : impl::HostToLLVMPassBase<HostToLLVM> {
+  LogicalResult run(std::unique_ptr<Pass> pass) {
+    OpPassManager pipeline(ModuleOp::getOperationName());
+    pipeline.addPass(std::move(pass));
+    return runPipeline(pipeline, getOperation());
+  }
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    SmallVector<func::FuncOp> entries = llvm::filter_to_vector(
+        module.getOps<func::FuncOp>(), [](func::FuncOp function) {
+          return function->hasAttr(signatureAttrName);
+        });
+    // A user's name for a function must not become a symbol, such as `memcpy`.
+    for (auto [number, function] : llvm::enumerate(entries)) {
+      function->setAttr(entryNameAttrName, function.getSymNameAttr());
+      function.setSymName("entry" + std::to_string(number));
+    }
+
+    ModuleTables tables(module);
+    for (func::FuncOp function : entries)
+      lowerToRuntimeCalls(function, tables);
+    module->setAttr(
+        constantsAttrName,
+        ArrayAttr::get(&getContext(), llvm::to_vector(llvm::make_first_range(
+                                          tables.constants))));
+
+    if (failed(run(createSCFToControlFlowPass())))
+      return signalPassFailure();
+    llvm::for_each(entries, lowerEarlyReturns);
+    if (failed(convertToLLVM(module)) ||
+        failed(run(createReconcileUnrealizedCastsPass())))
+      return signalPassFailure();
+    allowUnfusedMultiplyAdd(module);
+  }
+};
+
+} // namespace
+} // namespace mlir::graft

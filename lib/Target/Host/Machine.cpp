@@ -1,0 +1,129 @@
+#include "graft/Target/Host/Machine.h"
+
+#include "mlir/IR/Diagnostics.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
+#include "llvm/TargetParser/Host.h"
+#include "llvm/TargetParser/SubtargetFeature.h"
+
+#include <mutex>
+
+namespace mlir::graft {
+
+std::unique_ptr<Machine> Machine::create(StringRef cpu, Location loc) {
+  static std::once_flag initialized;
+  std::call_once(initialized, [] {
+    llvm::InitializeNativeTarget();
+    llvm::InitializeNativeTargetAsmPrinter();
+  });
+  llvm::Triple triple(llvm::sys::getProcessTriple());
+  std::string error;
+  const llvm::Target *target =
+      llvm::TargetRegistry::lookupTarget(triple, error);
+  if (!target) {
+    emitError(loc) << "cannot compile for this machine: " << error;
+    return nullptr;
+  }
+
+  llvm::SubtargetFeatures features;
+  std::unique_ptr<llvm::MCSubtargetInfo> known(
+      target->createMCSubtargetInfo(triple, "", ""));
+  if (cpu == "native") {
+    cpu = llvm::sys::getHostCPUName();
+    for (const auto &feature : llvm::sys::getHostCPUFeatures())
+      features.AddFeature(feature.getKey(), feature.getValue());
+  } else if (!known->isCPUStringValid(cpu) ||
+             (triple.isX86() &&
+              !std::unique_ptr<llvm::MCSubtargetInfo>(
+                   target->createMCSubtargetInfo(triple, cpu, ""))
+                   ->checkFeatures("+64bit"))) {
+    emitError(loc) << "'" << cpu << "' is not a 64-bit " << triple.getArchName()
+                   << " CPU that LLVM knows; try --cpu=native"
+                   << (triple.isX86() ? ", x86-64, x86-64-v3 or x86-64-v4"
+                                      : "");
+    return nullptr;
+  }
+  return std::make_unique<Machine>(
+      std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
+          triple, cpu, features.getString(), {}, llvm::Reloc::PIC_)));
+}
+
+Machine::Machine(std::unique_ptr<llvm::TargetMachine> target)
+    : target(std::move(target)) {}
+
+Machine::~Machine() = default;
+
+bool Machine::hasFeature(StringRef name) const {
+  return llvm::any_of(
+      target->getMCSubtargetInfo()->getEnabledProcessorFeatures(),
+      [&](const llvm::SubtargetFeatureKV &feature) {
+        return feature.Key == name;
+      });
+}
+
+int64_t Machine::getVectorBytes() const {
+  if (hasFeature("avx512f"))
+    return 64;
+  return hasFeature("avx") ? 32 : 16;
+}
+
+int64_t Machine::getVectorRegisters() const {
+  return hasFeature("avx512f") || target->getTargetTriple().isAArch64() ? 32
+                                                                        : 16;
+}
+
+std::string Machine::describe() const {
+  std::string text = target->getTargetTriple().getArchName().str();
+  for (const auto &feature :
+       target->getMCSubtargetInfo()->getEnabledProcessorFeatures())
+    text.append(",").append(feature.Key);
+  return text;
+}
+
+void Machine::optimize(llvm::Module &module) const {
+  module.setTargetTriple(target->getTargetTriple());
+  module.setDataLayout(target->createDataLayout());
+  for (llvm::Function &function : module) {
+    if (function.isDeclaration())
+      continue;
+    function.addFnAttr(llvm::Attribute::NoUnwind);
+    // A frame that holds arrays could step over a thread's guard page.
+    function.addFnAttr("probe-stack", "inline-asm");
+  }
+
+  // Kernels arrive vectorized; only the host's scalars gain from more.
+  llvm::PipelineTuningOptions tuning;
+  tuning.LoopVectorization = false;
+  tuning.LoopInterleaving = false;
+  tuning.SLPVectorization = true;
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager callGraph;
+  llvm::ModuleAnalysisManager modules;
+  llvm::PassBuilder passes(target.get(), tuning);
+  passes.registerModuleAnalyses(modules);
+  passes.registerCGSCCAnalyses(callGraph);
+  passes.registerFunctionAnalyses(functions);
+  passes.registerLoopAnalyses(loops);
+  passes.crossRegisterProxies(loops, functions, callGraph, modules);
+  passes.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O2)
+      .run(module, modules);
+}
+
+void Machine::emit(llvm::Module &module, Format format,
+                   SmallVectorImpl<char> &output) const {
+  llvm::raw_svector_ostream stream(output);
+  llvm::legacy::PassManager passes;
+  target->addPassesToEmitFile(passes, stream, nullptr,
+                              format == Format::Object
+                                  ? llvm::CodeGenFileType::ObjectFile
+                                  : llvm::CodeGenFileType::AssemblyFile);
+  passes.run(module);
+}
+
+} // namespace mlir::graft

@@ -1,0 +1,147 @@
+#include "graft/Kernels/IR/KernelOps.h"
+#include "graft/Target/Passes.h"
+#include "mlir/Conversion/GPUToSPIRV/GPUToSPIRVPass.h"
+#include "mlir/Conversion/MathToSPIRV/MathToSPIRVPass.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/SCF/Transforms/Passes.h"
+#include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
+#include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
+#include "mlir/Dialect/SPIRV/IR/TargetAndABI.h"
+#include "mlir/Dialect/SPIRV/Transforms/Passes.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Target/SPIRV/Serialization.h"
+#include "mlir/Transforms/Passes.h"
+
+#include <spirv-tools/libspirv.hpp>
+
+namespace mlir::graft {
+
+#define GEN_PASS_DEF_GPUTOSPIRVPASS
+#include "graft/Target/Passes.h.inc"
+
+namespace {
+
+/// All that a shader may use. Each one declares just the part that it does use.
+spirv::TargetEnvAttr getTargetEnv(MLIRContext *context) {
+  using enum spirv::Capability;
+  using enum spirv::Extension;
+  auto triple = spirv::VerCapExtAttr::get(
+      spirv::Version::V_1_3,
+      {Shader, Int8, Int16, Int64, Float64, StorageBuffer8BitAccess,
+       StorageBuffer16BitAccess, SignedZeroInfNanPreserve},
+      {SPV_KHR_storage_buffer_storage_class, SPV_KHR_8bit_storage,
+       SPV_KHR_16bit_storage, SPV_KHR_float_controls},
+      context);
+  return spirv::TargetEnvAttr::get(triple,
+                                   spirv::getDefaultResourceLimits(context),
+                                   spirv::ClientAPI::Vulkan);
+}
+
+/// SPIR-V's remainder is x - y * trunc(x / y), which is far off for large x.
+LogicalResult checkSupported(gpu::GPUModuleOp shader) {
+  WalkResult walk = shader.walk([](arith::RemFOp op) -> WalkResult {
+    return emitError(op.getLoc()) << "the remainder of floats is not supported "
+                                     "on Vulkan; compile for the CPU";
+  });
+  return failure(walk.wasInterrupted());
+}
+
+/// Upstream binds push constants like a buffer, which is invalid.
+void unbindPushConstants(spirv::ModuleOp module) {
+  for (auto global : module.getOps<spirv::GlobalVariableOp>()) {
+    if (global.storageClass() != spirv::StorageClass::PushConstant)
+      continue;
+    global.removeBindingAttr();
+    global.removeDescriptorSetAttr();
+  }
+}
+
+/// Without this, a driver may assume that no NaN or infinity ever occurs.
+void preserveSpecialValues(spirv::ModuleOp module) {
+  llvm::SmallSetVector<int32_t, 2> widths;
+  module.walk([&](Operation *op) {
+    for (Type type : op->getResultTypes())
+      if (auto real = dyn_cast<FloatType>(type))
+        widths.insert(static_cast<int32_t>(real.getWidth()));
+  });
+  auto b = OpBuilder::atBlockEnd(module.getBody());
+  for (int32_t width : widths)
+    spirv::ExecutionModeOp::create(
+        b, module.getLoc(), *module.getOps<spirv::FuncOp>().begin(),
+        spirv::ExecutionMode::SignedZeroInfNanPreserve, width);
+}
+
+LogicalResult validate(ArrayRef<uint32_t> code, Location loc) {
+  spvtools::SpirvTools tools(SPV_ENV_VULKAN_1_2);
+  tools.SetMessageConsumer([&](spv_message_level_t, const char *,
+                               const spv_position_t &, const char *message) {
+    emitError(loc) << "internal error: invalid SPIR-V: " << message;
+  });
+  return success(tools.Validate(code.data(), code.size()));
+}
+
+struct GPUToSPIRV : impl::GPUToSPIRVPassBase<GPUToSPIRV> {
+  /// Converts `source` inside a module of its own, since upstream's passes want
+  /// one, and would convert host code too.
+  LogicalResult compile(gpu::GPUModuleOp source,
+                        SmallVectorImpl<uint32_t> &code) {
+    auto b = OpBuilder::atBlockEnd(getOperation().getBody());
+    auto scratch = ModuleOp::create(b, source.getLoc());
+    source->moveBefore(scratch.getBody(), scratch.getBody()->end());
+    spirv::TargetEnvAttr target = getTargetEnv(&getContext());
+    scratch->setAttr(spirv::getTargetEnvAttrName(), target);
+
+    OpPassManager convert(ModuleOp::getOperationName());
+    convert.addPass(createCSEPass());
+    // Upstream's scf.for yields garbage when it makes no trip.
+    convert.addPass(createForToWhileLoopPass());
+    convert.addNestedPass<gpu::GPUModuleOp>(createConvertMathToSPIRVPass());
+    convert.addPass(createConvertGPUToSPIRVPass());
+    convert.addNestedPass<spirv::ModuleOp>(
+        spirv::createSPIRVLowerABIAttributesPass());
+    if (failed(checkSupported(source)) || failed(runPipeline(convert, scratch)))
+      return failure();
+
+    spirv::ModuleOp module = *scratch.getOps<spirv::ModuleOp>().begin();
+    unbindPushConstants(module);
+    preserveSpecialValues(module);
+    OpPassManager declare(spirv::ModuleOp::getOperationName());
+    declare.addPass(spirv::createSPIRVUpdateVCEPass());
+    if (failed(runPipeline(declare, module)))
+      return failure();
+
+    spirv::SerializationOptions options;
+    options.emitSymbolName = false;
+    if (failed(spirv::serialize(module, code, options)) ||
+        failed(validate(code, scratch.getLoc())))
+      return failure();
+    scratch.erase();
+    return success();
+  }
+
+  void runOnOperation() override {
+    SymbolTable symbols(getOperation());
+    for (auto shader :
+         llvm::to_vector(getOperation().getOps<kernel::ShaderOp>())) {
+      auto source = symbols.lookup<gpu::GPUModuleOp>(shader.getSource());
+      SmallVector<uint32_t> code;
+      if (!source)
+        shader.emitOpError("names no gpu.module");
+      if (!source || failed(compile(source, code)))
+        return signalPassFailure();
+      shader.setCode(SmallVector<int32_t>(code.begin(), code.end()));
+    }
+  }
+};
+
+} // namespace
+
+std::string disassembleSPIRV(ArrayRef<int32_t> code) {
+  std::string text;
+  spvtools::SpirvTools(SPV_ENV_VULKAN_1_2)
+      .Disassemble(std::vector<uint32_t>(code.begin(), code.end()), &text);
+  return text;
+}
+
+} // namespace mlir::graft

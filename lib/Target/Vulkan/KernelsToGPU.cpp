@@ -1,0 +1,223 @@
+#include "Words.h"
+
+#include "graft/Kernels/Builders.h"
+#include "graft/Kernels/IndexAnalysis.h"
+#include "graft/Support/Storage.h"
+#include "graft/Target/Host/Memory.h"
+#include "graft/Target/Passes.h"
+#include "graft/abi.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
+#include "mlir/Dialect/SPIRV/IR/TargetAndABI.h"
+
+namespace mlir::graft {
+
+#define GEN_PASS_DEF_KERNELSTOGPUPASS
+#include "graft/Target/Passes.h.inc"
+
+namespace {
+
+using namespace kernel;
+
+/// A multiple of every subgroup size, within what all devices allow.
+constexpr int32_t workgroupSize = 64;
+
+MemRefType getBufferType(
+    Type element, int64_t count = ShapedType::kDynamic,
+    spirv::StorageClass storage = spirv::StorageClass::StorageBuffer) {
+  return MemRefType::get(
+      count, getStorageType(element), AffineMap(),
+      spirv::StorageClassAttr::get(element.getContext(), storage));
+}
+
+/// Builds the shader in which each invocation computes one point of a kernel.
+/// Its arguments are in the order of the bindings in abi.h.
+class ShaderBuilder {
+public:
+  ShaderBuilder(GenerateOp kernel, int64_t number)
+      : kernel(kernel), number(number),
+        b(kernel.getLoc(), kernel.getContext()) {}
+
+  gpu::GPUModuleOp build(const Captures &captures, int64_t wordCount,
+                         bool checks) {
+    auto module =
+        gpu::GPUModuleOp::create(b, "shader" + std::to_string(number));
+    b.setInsertionPointToStart(module.getBody());
+    auto function =
+        gpu::GPUFuncOp::create(b, "main", b.getFunctionType({}, {}));
+    function->setAttr(gpu::GPUDialect::getKernelFuncAttrName(),
+                      b.getUnitAttr());
+    function->setAttr(
+        spirv::getEntryPointABIAttrName(),
+        spirv::getEntryPointABIAttr(b.getContext(), {workgroupSize, 1, 1}));
+    Block &entry = function.front();
+    b.setInsertionPointToStart(&entry);
+    auto bind = [&](Type type) -> Value {
+      return entry.addArgument(type, b.getLoc());
+    };
+
+    for (Value array : captures.arrays)
+      buffers[array] = bind(getBufferType(getElementType(array)));
+    if (Value result = kernel.getResult())
+      output = bind(getBufferType(getElementType(result)));
+    Value words;
+    if (wordCount > GRAFT_MAX_PUSH_WORDS)
+      words = bind(getBufferType(b.getI32Type()));
+    if (checks)
+      errors = bind(getBufferType(b.getI32Type()));
+    if (!words && wordCount > 0)
+      words = bind(getBufferType(b.getI32Type(), wordCount,
+                                 spirv::StorageClass::PushConstant));
+    function.setFunctionType(b.getFunctionType(entry.getArgumentTypes(), {}));
+
+    int64_t nextWord = 0;
+    for (Value scalar : captures.scalars)
+      mapping.map(scalar, vulkan::fromWords(b, scalar.getType(), [&] {
+                    return memref::LoadOp::create(b, words,
+                                                  Value(b.index(nextWord++)));
+                  }));
+    for (Operation *constant : captures.constants)
+      b.clone(*constant, mapping);
+    emitPoint();
+    gpu::ReturnOp::create(b);
+    function.walk([&](Operation *op) { lowerAccess(op); });
+    return module;
+  }
+
+private:
+  Values lookUp(ValueRange values) const {
+    return llvm::map_to_vector(values,
+                               [&](Value v) { return mapping.lookup(v); });
+  }
+
+  void emitPoint() {
+    using enum gpu::Dimension;
+    Int group = b(gpu::BlockIdOp::create(b, y)) * gpu::GridDimOp::create(b, x) +
+                gpu::BlockIdOp::create(b, x);
+    Int point = group * workgroupSize + gpu::ThreadIdOp::create(b, x);
+    Values extents = lookUp(kernel.getExtents());
+    b.when(point < b.product(extents), [&] {
+      Value element = inlineBody(
+          b, *kernel.getBody(), b.delinearize(point, extents), mapping,
+          [&](ReduceOp reduce) { return emitReduce(reduce); });
+      if (element)
+        memref::StoreOp::create(b, toStorage(b, element), output, Value(point));
+    });
+  }
+
+  Value emitReduce(ReduceOp reduce) {
+    Combiner combiner = reduce.getCombiner();
+    Value identity =
+        arith::ConstantOp::create(b, getIdentity(combiner, reduce.getType()));
+    return b
+        .loopNest(
+            lookUp(reduce.getExtents()), identity,
+            [&](ValueRange indices, ValueRange total) {
+              Value term = inlineBody(b, *reduce.getBody(), indices, mapping);
+              return Values{buildCombine(b, combiner, total.front(), term)};
+            })
+        .front();
+  }
+
+  void lowerAccess(Operation *op) {
+    b.setInsertionPoint(op);
+    if (auto load = dyn_cast<LoadOp>(op)) {
+      Value offset = b.linearize(load.getIndices(), load.getSizes());
+      Value stored =
+          memref::LoadOp::create(b, buffers.at(load.getArray()), offset);
+      load.replaceAllUsesWith(fromStorage(b, stored, load.getType()));
+      op->erase();
+    } else if (auto check = dyn_cast<CheckOp>(op)) {
+      b.when(b(check.getCondition()).equals(0), [&] { recordFailure(check); });
+      op->erase();
+    }
+  }
+
+  /// Word 1 picks the one invocation that writes the rest.
+  void recordFailure(CheckOp check) {
+    Type word = b.getI32Type();
+    Value claimed = memref::AtomicRMWOp::create(b, arith::AtomicRMWKind::ori,
+                                                b.integer(word, 1), errors,
+                                                Value(b.index(1)));
+    b.when(b(claimed).equals(0), [&] {
+      memref::StoreOp::create(b, b.integer(word, number + 1), errors,
+                              Value(b.index(0)));
+      int64_t next = 2;
+      for (Value value : check.getValues())
+        for (Value part : vulkan::toWords(b, value))
+          memref::StoreOp::create(b, part, errors, Value(b.index(next++)));
+    });
+  }
+
+  GenerateOp kernel;
+  int64_t number;
+  ScalarBuilder b;
+  IRMapping mapping;
+  DenseMap<Value, Value> buffers;
+  Value output, errors;
+};
+
+LogicalResult convert(GenerateOp kernel, int64_t number, SymbolTable &symbols) {
+  SmallVector<CheckOp> checks;
+  kernel.walk([&](CheckOp check) { checks.push_back(check); });
+  if (checks.size() > 1)
+    return kernel.emitOpError("may hold one check for Vulkan");
+
+  Captures captures(kernel);
+  ScalarBuilder b(kernel);
+  Values words, buffers = captures.arrays;
+  for (Value scalar : captures.scalars)
+    words.append(vulkan::toWords(b, scalar));
+  StringAttr name =
+      symbols.insert(ShaderBuilder(kernel, number)
+                         .build(captures, std::ssize(words), !checks.empty()));
+
+  if (Value result = kernel.getResult()) {
+    buffers.push_back(AllocOp::create(b, result.getType(), Memory::device,
+                                      kernel.getExtents()));
+    result.replaceAllUsesWith(buffers.back());
+  }
+  DispatchOp::create(b, number, b.product(kernel.getExtents()), buffers, words);
+
+  b.setInsertionPointToEnd(&symbols.getOp()->getRegion(0).front());
+  ShaderOp::create(b, name, workgroupSize, buffers.size(), words.size(),
+                   checks.empty() ? StringAttr()
+                                  : checks.front().getMessageAttr(),
+                   /*code=*/nullptr);
+  kernel.erase();
+  return success();
+}
+
+bool hasHostCopy(Value array) {
+  if (auto argument = dyn_cast<BlockArgument>(array))
+    return isa<func::FuncOp>(argument.getOwner()->getParentOp());
+  return isa<ConstantOp, FromElementsOp>(array.getDefiningOp());
+}
+
+struct KernelsToGPU : impl::KernelsToGPUPassBase<KernelsToGPU> {
+  void runOnOperation() override {
+    SmallVector<GenerateOp> kernels;
+    getOperation().walk([&](GenerateOp op) { kernels.push_back(op); });
+    SymbolTable symbols(getOperation());
+    for (auto [number, kernel] : llvm::enumerate(kernels))
+      if (failed(convert(kernel, static_cast<int64_t>(number), symbols)))
+        return signalPassFailure();
+
+    for (LoadOp load : getLoads(getOperation())) {
+      if (hasHostCopy(load.getArray()))
+        continue;
+      ScalarBuilder b(load);
+      Value offset = b.linearize(load.getIndices(), load.getSizes());
+      load.replaceAllUsesWith(
+          ReadOp::create(b, load.getType(), load.getArray(), offset)
+              .getResult());
+      load.erase();
+    }
+  }
+};
+
+} // namespace
+} // namespace mlir::graft

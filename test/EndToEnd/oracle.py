@@ -1,0 +1,83 @@
+"""Runs one graph in TensorFlow and in Graft."""
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import graft
+
+v1 = tf.compat.v1
+
+
+def spec(*shape, dtype=np.float32):
+    return tf.TensorSpec(shape, dtype)
+
+
+def normal(*shape, dtype=np.float32, seed=0):
+    return np.random.default_rng([seed, *shape]).standard_normal(shape).astype(dtype)
+
+
+def integers(low, high, *shape, dtype=np.int32):
+    return np.random.default_rng(shape).integers(low, high, shape, dtype)
+
+
+class Program:
+    """`function` as a GraphDef. With `frames`, its loops and branches are in TF1's form."""
+
+    def __init__(self, function, specs, folder, *, frames=False, **options):
+        graph = tf.Graph()
+        (v1.disable_control_flow_v2 if frames else v1.enable_control_flow_v2)()
+        try:
+            with graph.as_default():
+                self.inputs = [v1.placeholder(each.dtype, each.shape) for each in specs]
+                self.outputs = [tf.identity(y) for y in tf.nest.flatten(function(*self.inputs))]
+        finally:
+            v1.enable_control_flow_v2()
+        path = folder / "graph.pb"
+        path.write_bytes(graph.as_graph_def().SerializeToString())
+        self.module = graft.compile(
+            path,
+            inputs=[x.name for x in self.inputs],
+            outputs=[y.name for y in self.outputs],
+            report=True,
+            **options,
+        )
+        # Grappler's rewrites change results at the edges that the tests look at.
+        config = v1.ConfigProto()
+        config.graph_options.rewrite_options.disable_meta_optimizer = True
+        self.session = v1.Session(graph=graph, config=config)
+        self.dispatches = 0
+
+    def run(self, *arrays):
+        try:
+            results = self.module(*arrays)
+        finally:
+            self.dispatches += self.module.statistics.dispatches
+        return list(results) if isinstance(results, tuple) else [results]
+
+    def run_tensorflow(self, *arrays):
+        return self.session.run(self.outputs, dict(zip(self.inputs, arrays, strict=True)))
+
+    def check(self, *arrays, tolerance=1e-5):
+        """Asserts TensorFlow's results. Floats may differ by `tolerance` of the largest one."""
+        results = self.run(*arrays)
+        for number, want in enumerate(map(np.asarray, self.run_tensorflow(*arrays))):
+            got, which = results[number], f"output {number}"
+            if want.dtype.kind == "f":
+                scale = np.abs(want[np.isfinite(want)]).max(initial=0)
+                np.testing.assert_allclose(
+                    got, want, rtol=tolerance, atol=tolerance * scale, err_msg=which, strict=True
+                )
+            else:
+                np.testing.assert_array_equal(got, want, which, strict=True)
+        return results
+
+    def check_fails(self, *arrays, match):
+        with pytest.raises(tf.errors.OpError):
+            self.run_tensorflow(*arrays)
+        with pytest.raises(graft.Error, match=match):
+            self.run(*arrays)
+
+    @property
+    def kernels(self):
+        return int(self.module.report.split("kernels: ")[1].split(";")[0])

@@ -1,0 +1,149 @@
+import numpy as np
+import pytest
+import tensorflow as tf
+from oracle import integers, normal, spec
+
+COUNT = spec(dtype=np.int32)
+
+
+@pytest.fixture(params=[False, True], ids=["functions", "frames"])
+def frames(request):
+    return request.param
+
+
+def repeat(count, step, *state, **options):
+    """Runs `step(trip, *state)` `count` times."""
+    return tf.while_loop(
+        lambda i, *_: i < count, lambda i, *s: (i + 1, *step(i, *s)), (0, *state), **options
+    )[1:]
+
+
+def test_two_to_the_fifth_with_its_floats_in_kernels(build, frames, target):
+    def power_of_two(x):
+        return tf.while_loop(lambda n, p: n > 0, lambda n, p: (n - 1, p * 2), (x, 1.0))[1]
+
+    program = build(power_of_two, spec(), frames=frames, max_host_elements=0)
+    assert program.run(np.float32(5)) == [32]
+    if target == "vulkan":
+        # Each trip compares, subtracts and multiplies.
+        assert program.module.statistics.dispatches >= 5 * 3
+    assert program.run(np.float32(0)) == [1]
+
+
+def test_a_variable_that_grows(build, frames):
+    def collect(rows, lengths):
+        return repeat(
+            tf.shape(rows)[0],
+            lambda i, done: [tf.concat([done, rows[i, : lengths[i]]], 0)],
+            tf.zeros([0, 4]),
+            shape_invariants=(tf.TensorShape([]), tf.TensorShape([None, 4])),
+        )
+
+    program = build(collect, spec(None, None, 4), spec(None, dtype=np.int32), frames=frames)
+    program.check(normal(30, 6, 4), integers(0, 7, 30))
+    program.check(normal(0, 6, 4), integers(0, 7, 0))
+    program.check_fails(normal(30, 6, 4), integers(0, 7, 29), match="while/strided_slice")
+
+
+def test_a_counted_loop_waits_once_and_reuses_its_memory(build, frames, target):
+    weights = normal(40, 40) / 8
+    program = build(
+        lambda x, n: repeat(n, lambda _, h: [tf.tanh(h @ weights + x)], x),
+        spec(None, 40),
+        COUNT,
+        frames=frames,
+    )
+    program.check(normal(3, 40), np.int32(0))
+    program.check(normal(3, 40), np.int32(4))
+    program.check(normal(3, 40), np.int32(60), tolerance=1e-4)
+    statistics = program.module.statistics
+    assert statistics.system_allocations <= 1
+    if target == "vulkan":
+        assert statistics.host_waits == 1
+        assert statistics.downloaded_bytes == 3 * 40 * 4
+
+
+def test_a_condition_on_the_data(build, frames):
+    def square_root(x):
+        return tf.while_loop(
+            lambda y: tf.reduce_any(tf.abs(y * y - x) > 1e-5 * x),
+            lambda y: [0.5 * (y + x / y)],
+            [tf.ones_like(x)],
+            maximum_iterations=50,
+        )
+
+    program = build(square_root, spec(None), frames=frames)
+    program.check(np.abs(normal(100)) * 1000)
+    program.check(normal(0))
+
+
+def test_variables_that_swap_alias_and_come_from_outside(build, frames):
+    def shuffle(x, n):
+        outside = x * 3
+        state = repeat(n, lambda _, a, b, c, d: (b, a + c, a, outside), x, outside, x, x)
+        return [*state, outside]
+
+    program = build(shuffle, spec(None), COUNT, frames=frames)
+    for count in range(5):
+        program.check(normal(33), np.int32(count))
+
+
+def test_branches_in_nested_loops(build, frames):
+    def wander(x, n):
+        def inner(j, y):
+            return [tf.cond(tf.reduce_sum(y) > 0, lambda: y - 0.25, lambda: y)]
+
+        def outer(i, y):
+            (y,) = repeat(i, inner, y)
+            return [tf.cond(tf.equal(i % 2, 0), lambda: y + x, lambda: x)]
+
+        return repeat(n, outer, x)
+
+    program = build(wander, spec(20), COUNT, frames=frames)
+    for count in (0, 3, 5):
+        program.check(np.abs(normal(20)), np.int32(count))
+
+
+def test_an_untaken_branch_never_runs(build, frames):
+    def guarded(x, i):
+        return tf.cond(i < tf.shape(x)[0], lambda: x[i] * 2, lambda: tf.reduce_sum(x, 0)[1:])
+
+    program = build(guarded, spec(None, None), COUNT, frames=frames)
+    program.check(normal(3, 20), np.int32(2))
+    program.check(normal(3, 20), np.int32(3))
+
+
+def test_small_state_beside_large(build, frames):
+    features = normal(100, 8)
+
+    def descend(q, n):
+        def step(i, q, p):
+            force = tf.matmul(features, tf.sigmoid(features @ q) - 0.5, transpose_a=True)
+            p -= tf.cond(i > 0, lambda: 0.01, lambda: 0.005) * force
+            return q + 0.01 * p, p
+
+        return repeat(n, step, q, q)
+
+    build(descend, spec(8, 1), COUNT, frames=frames).check(normal(8, 1), np.int32(50))
+
+
+def test_a_size_that_changes_by_broadcasting(build, frames):
+    program = build(
+        lambda x, y, n: repeat(n, lambda _, z: [z + y], x),
+        spec(None),
+        spec(None),
+        COUNT,
+        frames=frames,
+    )
+    for count in (0, 2):
+        program.check(normal(1), normal(20), np.int32(count))
+
+
+def test_an_assertion_in_a_loop(build, frames):
+    def step(i, x):
+        with tf.control_dependencies([tf.Assert(tf.reduce_max(x) < 100, ["too large"], name="cap")]):
+            return [x * 2]
+
+    program = build(lambda x, n: repeat(n, step, x), spec(None), COUNT, frames=frames)
+    program.check_fails(np.ones(20, np.float32), np.int32(9), match="cap.*too large")
+    program.check(np.ones(20, np.float32), np.int32(5))
