@@ -6,9 +6,7 @@ add_executable(graft-translate graft-translate.cpp)
 graft_use_mlir(graft-translate)
 target_link_libraries(graft-translate PRIVATE GraftImport)
 
-if(TARGET graft_compiler)
-  add_executable(graft-compile graft-compile.cpp)
-  target_link_libraries(graft-compile PRIVATE graft_compiler)
-endif()
+add_executable(graft-compile graft-compile.cpp)
+target_link_libraries(graft-compile PRIVATE graft_compiler)
 
 add_subdirectory(graft-run)

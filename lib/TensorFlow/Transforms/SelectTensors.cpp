@@ -94,6 +94,16 @@ static int getNestingChange(Operation *op) {
              : 0;
 }
 
+/// The LoopCond that an Exit leaves by, or null for any other node.
+static Value getExitCondition(tg::NodeOp node) {
+  if (!isNode(node, "Exit") || node.getInputs().empty())
+    return {};
+  auto source = node.getInputs()[0].getDefiningOp<tg::NodeOp>();
+  return isNode(source, "Switch") && source.getInputs().size() == 2
+             ? source.getInputs()[1]
+             : Value();
+}
+
 namespace {
 
 /// Turns one graph into @main.
@@ -173,10 +183,18 @@ FailureOr<SmallVector<OpResult>> Selection::inferOutputs() {
     nesting[op] = depth + getNestingChange(op);
   }
 
+  // Like a While node, a frame is consumed once any of its results is.
+  DenseSet<Value> consumedLoops;
+  for (auto node : graph.getOps<tg::NodeOp>())
+    if (Value condition = getExitCondition(node);
+        condition && !node->use_empty())
+      consumedLoops.insert(condition);
+
   SmallVector<OpResult> outputs;
   SmallVector<OpResult> loneLeaves;
   for (auto node : graph.getOps<tg::NodeOp>()) {
-    if (!node->use_empty() || nesting.lookup(node) > 0)
+    if (!node->use_empty() || nesting.lookup(node) > 0 ||
+        consumedLoops.contains(getExitCondition(node)))
       continue;
     for (OpResult tensor : node.getOutputs()) {
       Type type = getElementTypeOrSelf(tensor);
