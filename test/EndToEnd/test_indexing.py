@@ -63,8 +63,15 @@ def test_a_fed_shape_is_checked(build):
     )
     program.check(normal(30), np.int64([5, 6]))
     program.check_fails(normal(30), np.int64([5, 7]), match="Reshape")
+
+
+def test_a_fed_size_too_large_is_an_error(build):
+    program = build(lambda shape: tf.fill(shape, 1.0), spec(2, dtype=np.int64))
+    program.check(np.int64([5, 6]))
     with pytest.raises(graft.Error, match="too many elements"):
-        program.run(normal(0), np.int64([2**32, 2**32]))
+        program.run(np.int64([2**32, 2**32]))
+    with pytest.raises(graft.Error, match="memory|buffer"):
+        program.run(np.int64([2**30, 2**30]))
 
 
 @pytest.mark.parametrize("axis", [0, 1])

@@ -139,6 +139,8 @@ private:
 
     // The sums go through memory, so that what follows them is emitted once.
     Values sums = emitSums(points);
+    for (Value &sum : sums)
+      sum = toStorage(b, sum);
     Type type = sums.front().getType();
     Value spilled = allocateInFrame(b, type, std::ssize(sums));
     for (auto [number, sum] : llvm::enumerate(sums))
@@ -154,8 +156,8 @@ private:
         Value active = b(lastLanes) + (b.index(vectors - 1) - vector) * lanes;
         bindColumns(point, vector * lanes + offset,
                     lastMask ? frame.buildMask(active) : Value());
-        point.bind(reduce,
-                   {loadElement(b, spilled, type, row * vectors + vector)});
+        Value sum = loadElement(b, spilled, type, row * vectors + vector);
+        point.bind(reduce, {fromStorage(b, sum, reduce.getType())});
         point.storeResult();
       });
     });
