@@ -143,7 +143,8 @@ Expr Node::perChannel(unsigned input, Expr model, int64_t axis) {
 //===----------------------------------------------------------------------===//
 
 template <typename T>
-T Node::require(std::optional<T> attribute, StringRef name, StringRef kind) {
+T Node::require(const std::optional<T> &attribute, StringRef name,
+                StringRef kind) {
   if (!attribute)
     refuse() << op.getOpType() << " needs the attribute '" << name << "' to be "
              << kind;

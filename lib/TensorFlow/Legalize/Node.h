@@ -61,7 +61,7 @@ public:
 
 private:
   template <typename T>
-  T require(std::optional<T> attribute, StringRef name, StringRef kind);
+  T require(const std::optional<T> &attribute, StringRef name, StringRef kind);
 };
 
 /// A value for each of the node's results. A rule may leave out trailing

@@ -216,6 +216,9 @@ template <int64_t spatialRank>
 static Outputs maxPool(Node &node) {
   Pooling pooling(node, spatialRank);
   Expr x = pooling.layout.input();
+  // TensorFlow starts from the lowest finite number, and skips NaN.
+  if (x.isFloat())
+    x = select(x > lowest(x), x, lowest(x));
   return pooling.layout.restore(
       pooling.reduce(tg::Reduction::max, x, lowest(x)));
 }

@@ -32,10 +32,12 @@ func.func @depthwise(%x: tensor<?x8x9x4xf32>, %w: tensor<3x3x4x2xf32>) -> tensor
 
 // -----
 
-// CHECK-LABEL: @max_pool_pads_with_the_lowest
+// CHECK-LABEL: @max_pool_starts_from_the_lowest
 // CHECK: %[[LOWEST:.*]] = tg.constant dense<-3.40282347E+38>
-// CHECK: tg.pad %arg0 with %[[LOWEST]]
-func.func @max_pool_pads_with_the_lowest(%x: tensor<?x8x9x4xf32>) -> tensor<*xf32> {
+// CHECK: %[[ABOVE:.*]] = tg.compare gt %arg0, %[[LOWEST]]
+// CHECK: %[[X:.*]] = tg.select %[[ABOVE]], %arg0, %[[LOWEST]]
+// CHECK: tg.pad %[[X]] with %[[LOWEST]]
+func.func @max_pool_starts_from_the_lowest(%x: tensor<?x8x9x4xf32>) -> tensor<*xf32> {
   %y = tg.node MaxPool "y"(%x) {ksize = [1, 2, 2, 1], padding = "SAME", strides = [1, 2, 2, 1]} : (tensor<?x8x9x4xf32>) -> tensor<*xf32>
   return %y : tensor<*xf32>
 }

@@ -18,9 +18,11 @@ void forEachIndex(ArrayRef<int64_t> shape, function_ref<void(Index)> visit) {
   Shape index(shape.size(), 0);
   for (int64_t left = multiplySizes(shape); left > 0; --left) {
     visit(index);
-    for (size_t axis = shape.size();
-         axis-- > 0 && ++index[axis] == shape[axis];)
-      index[axis] = 0;
+    for (auto [position, size] : llvm::reverse(llvm::zip_equal(index, shape))) {
+      if (++position < size)
+        break;
+      position = 0;
+    }
   }
 }
 
