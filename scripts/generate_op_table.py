@@ -53,8 +53,7 @@ def format_float(value: float) -> str:
 
 def format_string(value: bytes) -> str:
     characters = (
-        chr(byte) if 32 <= byte < 127 and byte not in b'"\\' else f"\\{byte:02X}"
-        for byte in value
+        chr(byte) if 32 <= byte < 127 and byte not in b'"\\' else f"\\{byte:02X}" for byte in value
     )
     return f'"{"".join(characters)}"'
 
