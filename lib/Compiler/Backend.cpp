@@ -80,21 +80,25 @@ private:
     passes.addPass(kernel::createFusePass({/*rows=*/!onVulkan}));
     addCleanUp(passes);
     passes.addPass(kernel::createCollapseAxesPass());
+    if (onVulkan) {
+      passes.addPass(createVulkanBoundReductionsPass());
+      passes.addPass(createVulkanPassScalarsPass());
+    } else {
+      passes.addPass(createCPUTilePass(
+          {machine.getVectorBytes(), machine.getVectorRegisters()}));
+    }
     passes.addPass(createCSEPass());
   }
 
   void addCPUPhase(OpPassManager &passes) const {
     passes.addPass(kernel::createExpandMathPass());
-    passes.addPass(createCPUTilePass(
-        {machine.getVectorBytes(), machine.getVectorRegisters()}));
-    passes.addPass(createCSEPass());
     passes.addPass(kernel::createCountReferencesPass({stackBytes}));
     passes.addPass(createKernelsToCPUPass({machine.getVectorBytes()}));
+    // A tile repeats each operand's address and load for every one of its sums.
+    passes.addPass(createCSEPass());
   }
 
   void addVulkanPhase(OpPassManager &passes) const {
-    passes.addPass(createVulkanBoundReductionsPass());
-    passes.addPass(createVulkanPassScalarsPass());
     passes.addPass(kernel::createExpandMathPass());
     passes.addPass(kernel::createCountReferencesPass());
     passes.addPass(createKernelsToGPUPass());

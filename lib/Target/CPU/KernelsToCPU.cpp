@@ -1,6 +1,7 @@
 #include "Schedule.h"
 
 #include "graft/Kernels/Builders.h"
+#include "graft/Support/RegionSet.h"
 #include "graft/Target/Host/Memory.h"
 #include "graft/Target/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -80,7 +81,8 @@ func::FuncOp buildFunction(ScalarBuilder &b, GenerateOp kernel, StringRef name,
 struct KernelsToCPU : impl::KernelsToCPUPassBase<KernelsToCPU> {
   using Base::Base;
 
-  void convert(GenerateOp kernel, size_t number, SymbolTable &symbols) {
+  void convert(GenerateOp kernel, size_t number, SymbolTable &symbols,
+               RegionSet &bodies) {
     int64_t lanes = cpu::getLaneCount(kernel, vectorBytes);
     std::optional<cpu::Tile> tile = cpu::Tile::of(kernel);
     std::unique_ptr<cpu::Schedule> schedule =
@@ -89,9 +91,14 @@ struct KernelsToCPU : impl::KernelsToCPUPassBase<KernelsToCPU> {
     Captures captures(kernel);
 
     ScalarBuilder b(kernel.getLoc(), &getContext());
-    StringAttr name = symbols.insert(
+    func::FuncOp function =
         buildFunction(b, kernel, "kernel" + std::to_string(number), captures,
-                      *schedule, lanes));
+                      *schedule, lanes);
+    Operation *first = bodies.insert(function.getBody())->getParentOp();
+    if (first == function)
+      symbols.insert(function);
+    else
+      function.erase();
 
     b.setInsertionPoint(kernel);
     Value result = AllocOp::create(
@@ -101,8 +108,8 @@ struct KernelsToCPU : impl::KernelsToCPUPassBase<KernelsToCPU> {
     arguments.append(captures.arrays);
     arguments.append(captures.scalars);
     Value items = b.product(schedule->getItemExtents(b, kernel.getExtents()));
-    RunOp::create(b, name, items, buildGrain(b, kernel, items, lanes),
-                  arguments);
+    RunOp::create(b, SymbolTable::getSymbolName(first), items,
+                  buildGrain(b, kernel, items, lanes), arguments);
     kernel.getResult().replaceAllUsesWith(result);
     kernel.erase();
   }
@@ -111,13 +118,14 @@ struct KernelsToCPU : impl::KernelsToCPUPassBase<KernelsToCPU> {
     SmallVector<GenerateOp> kernels;
     getOperation().walk([&](GenerateOp op) { kernels.push_back(op); });
     SymbolTable symbols(getOperation());
+    RegionSet bodies;
     for (auto [number, kernel] : llvm::enumerate(kernels)) {
       if (!kernel.getResult()) {
         kernel.emitOpError(
             "must have a result; run --graft-place-scalars first");
         return signalPassFailure();
       }
-      convert(kernel, number, symbols);
+      convert(kernel, number, symbols, bodies);
     }
   }
 };

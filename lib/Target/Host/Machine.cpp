@@ -96,10 +96,12 @@ void Machine::optimize(llvm::Module &module) const {
     function.addFnAttr("probe-stack", "inline-asm");
   }
 
-  // Kernels arrive vectorized; only the host's scalars gain from more.
+  // Kernels arrive vectorized and unrolled; only the host's scalars gain from
+  // more.
   llvm::PipelineTuningOptions tuning;
   tuning.LoopVectorization = false;
   tuning.LoopInterleaving = false;
+  tuning.LoopUnrolling = false;
   tuning.SLPVectorization = true;
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;

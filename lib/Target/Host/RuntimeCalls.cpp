@@ -314,7 +314,9 @@ private:
     for (auto [field, argument] : llvm::enumerate(arguments))
       packed = LLVM::InsertValueOp::create(b, packed, argument,
                                            static_cast<int64_t>(field));
-    func::FuncOp task = buildTask(callee, record);
+    func::FuncOp &task = tables.tasks[callee];
+    if (!task)
+      task = buildTask(callee, record);
     Value address = convertType(
         func::ConstantOp::create(b, task.getFunctionType(), task.getName()),
         pointer);

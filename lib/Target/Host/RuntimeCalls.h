@@ -15,6 +15,8 @@ struct ModuleTables {
   SymbolTable symbols;
   llvm::MapVector<Attribute, int64_t> constants;
   DenseMap<StringAttr, StringAttr> strings;
+  /// The GraftTask of each CPU kernel.
+  DenseMap<Operation *, func::FuncOp> tasks;
 };
 
 /// Gives `function` the signature of a GraftEntry, and rewrites its `kernel`

@@ -2,6 +2,7 @@
 
 #include "graft/Kernels/Builders.h"
 #include "graft/Kernels/IndexAnalysis.h"
+#include "graft/Support/RegionSet.h"
 #include "graft/Support/Storage.h"
 #include "graft/Target/Host/Memory.h"
 #include "graft/Target/Passes.h"
@@ -160,36 +161,56 @@ private:
   Value output, errors;
 };
 
-LogicalResult convert(GenerateOp kernel, int64_t number, SymbolTable &symbols) {
-  SmallVector<CheckOp> checks;
-  kernel.walk([&](CheckOp check) { checks.push_back(check); });
-  if (checks.size() > 1)
-    return kernel.emitOpError("may hold one check for Vulkan");
+/// Replaces kernels with dispatches, and numbers the distinct shaders.
+class Outliner {
+public:
+  explicit Outliner(ModuleOp module) : module(module), symbols(module) {}
 
-  Captures captures(kernel);
-  ScalarBuilder b(kernel);
-  Values words, buffers = captures.arrays;
-  for (Value scalar : captures.scalars)
-    words.append(vulkan::toWords(b, scalar));
-  StringAttr name =
-      symbols.insert(ShaderBuilder(kernel, number)
-                         .build(captures, std::ssize(words), !checks.empty()));
+  LogicalResult outline(GenerateOp kernel) {
+    SmallVector<CheckOp> checks;
+    kernel.walk([&](CheckOp check) { checks.push_back(check); });
+    if (checks.size() > 1)
+      return kernel.emitOpError("may hold one check for Vulkan");
 
-  if (Value result = kernel.getResult()) {
-    buffers.push_back(AllocOp::create(b, result.getType(), Memory::device,
-                                      kernel.getExtents()));
-    result.replaceAllUsesWith(buffers.back());
+    Captures captures(kernel);
+    ScalarBuilder b(kernel);
+    Values words, buffers = captures.arrays;
+    for (Value scalar : captures.scalars)
+      words.append(vulkan::toWords(b, scalar));
+    gpu::GPUModuleOp shader =
+        ShaderBuilder(kernel, numbers.size())
+            .build(captures, std::ssize(words), !checks.empty());
+    auto [entry, isNew] = numbers.try_emplace(
+        bodies.insert(shader.getBodyRegion()), numbers.size());
+
+    if (Value result = kernel.getResult()) {
+      buffers.push_back(AllocOp::create(b, result.getType(), Memory::device,
+                                        kernel.getExtents()));
+      result.replaceAllUsesWith(buffers.back());
+    }
+    DispatchOp::create(b, entry->second, b.product(kernel.getExtents()),
+                       buffers, words);
+
+    if (isNew) {
+      StringAttr name = symbols.insert(shader);
+      b.setInsertionPointToEnd(module.getBody());
+      ShaderOp::create(b, name, workgroupSize, buffers.size(), words.size(),
+                       checks.empty() ? StringAttr()
+                                      : checks.front().getMessageAttr(),
+                       /*code=*/nullptr);
+    } else {
+      shader.erase();
+    }
+    kernel.erase();
+    return success();
   }
-  DispatchOp::create(b, number, b.product(kernel.getExtents()), buffers, words);
 
-  b.setInsertionPointToEnd(&symbols.getOp()->getRegion(0).front());
-  ShaderOp::create(b, name, workgroupSize, buffers.size(), words.size(),
-                   checks.empty() ? StringAttr()
-                                  : checks.front().getMessageAttr(),
-                   /*code=*/nullptr);
-  kernel.erase();
-  return success();
-}
+private:
+  ModuleOp module;
+  SymbolTable symbols;
+  RegionSet bodies;
+  DenseMap<Region *, int64_t> numbers;
+};
 
 bool hasHostCopy(Value array) {
   if (auto argument = dyn_cast<BlockArgument>(array))
@@ -201,9 +222,9 @@ struct KernelsToGPU : impl::KernelsToGPUPassBase<KernelsToGPU> {
   void runOnOperation() override {
     SmallVector<GenerateOp> kernels;
     getOperation().walk([&](GenerateOp op) { kernels.push_back(op); });
-    SymbolTable symbols(getOperation());
-    for (auto [number, kernel] : llvm::enumerate(kernels))
-      if (failed(convert(kernel, static_cast<int64_t>(number), symbols)))
+    Outliner outliner(getOperation());
+    for (GenerateOp kernel : kernels)
+      if (failed(outliner.outline(kernel)))
         return signalPassFailure();
 
     for (LoadOp load : getLoads(getOperation())) {

@@ -103,9 +103,9 @@ typedef struct GraftConstant {
 
 /* More scalar words than this do not fit every device's push constants. */
 #define GRAFT_MAX_PUSH_WORDS 32
-/* The error buffer is 32-bit words. Word 0 is 0 until a shader's check fails;
- * the first invocation to fail stores the shader's number plus one there, then
- * the message's values as int64, low word first, from word 2. */
+/* The error buffer is 32-bit words, all 0 until a shader's check fails. The
+ * invocation that first sets word 1 stores the shader's number plus one in word
+ * 0, then the message's values as int64, low word first, from word 2. */
 #define GRAFT_ERROR_WORDS 32
 
 /* A compute shader, SPIR-V 1.3 for Vulkan 1.2, whose entry point is "main". Its

@@ -43,3 +43,17 @@ func.func @a_transpose_gathers(%x: tensor<8x8xf32>) -> tensor<8x8xf32> {
   %y = tg.transpose %x by [1, 0] : tensor<8x8xf32> -> tensor<8x8xf32>
   return %y : tensor<8x8xf32>
 }
+
+// -----
+
+// CHECK-LABEL: @equal_kernels_share_a_function
+// CHECK: kernel.run @kernel0
+// CHECK: kernel.run @kernel0
+// CHECK: kernel.run @kernel2
+// CHECK-NOT: @kernel1
+func.func @equal_kernels_share_a_function(%x: tensor<?xf32>) -> tensor<?xf32> {
+  %a = tg.neg %x : tensor<?xf32>
+  %b = tg.neg %a : tensor<?xf32>
+  %c = tg.abs %b : tensor<?xf32>
+  return %c : tensor<?xf32>
+}
