@@ -6,6 +6,7 @@ add_library(graft_compiler SHARED
   CommandLine.cpp
   Compile.cpp
   Flags.cpp
+  Signals.cpp
 )
 graft_use_mlir(graft_compiler)
 target_include_directories(graft_compiler INTERFACE ${PROJECT_SOURCE_DIR}/include)
@@ -16,3 +17,9 @@ set_target_properties(graft_compiler PROPERTIES
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_source_files_properties(CommandLine.cpp PROPERTIES
   COMPILE_DEFINITIONS GRAFT_VERSION="${PROJECT_VERSION}")
+
+# Signals.cpp explains.
+set(symbol _ZN4llvm3sys18RemoveFileOnSignalENS_9StringRefEPNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE)
+target_link_options(graft_compiler PRIVATE LINKER:--wrap=${symbol})
+set_source_files_properties(Signals.cpp PROPERTIES
+  COMPILE_DEFINITIONS GRAFT_REMOVE_FILE_ON_SIGNAL="${symbol}")
