@@ -1,10 +1,17 @@
 """From a model's file to a loaded module."""
 
+import ctypes
+import functools
+import importlib
 import os
+import sys
+import threading
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from graft._module import Module, encode, load_native
+
+_DLOPEN_FLAGS_LOCK = threading.Lock()
 
 
 def compile(
@@ -47,11 +54,30 @@ def compile(
     if report:
         flags.append("--report")
 
-    # The compiler is a hundred times the runtime's size, so it is loaded only when needed.
+    _load_compiler()
     from graft import _compiler
 
     contents, findings = _compiler.compile(encode(model), tuple(map(encode, flags)))
     return Module(load_native(contents, threads, device), findings)
+
+
+@functools.cache
+def _load_compiler() -> None:
+    """Loads the compiler, which running a module never needs, apart from TensorFlow.
+
+    The two use different versions of protobuf's library, and crash if either finds the other's.
+    """
+    mode = os.RTLD_LOCAL
+    # Deep binding bypasses a preloaded allocator, so it is used only when it has to be.
+    if hasattr(ctypes.CDLL(None), "_ZN6google8protobuf23ShutdownProtobufLibraryEv"):
+        mode |= os.RTLD_DEEPBIND
+    with _DLOPEN_FLAGS_LOCK:
+        flags = sys.getdlopenflags()
+        sys.setdlopenflags(os.RTLD_NOW | mode)
+        try:
+            importlib.import_module("graft._compiler")
+        finally:
+            sys.setdlopenflags(flags)
 
 
 def _join(names: str | Sequence[str] | None) -> str | None:

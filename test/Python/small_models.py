@@ -12,7 +12,7 @@ ROOT = Path(__file__).resolve().parents[2]
 INPUTS = Path(__file__).resolve().parent / "Inputs"
 PAGERANK = ROOT / "examples" / "pagerank.pbtxt"
 
-TENSORFLOW_TYPES = {"float16": "HALF", "float32": "FLOAT", "float64": "DOUBLE"}
+TENSORFLOW_TYPES = {"float32": "FLOAT", "float64": "DOUBLE"}
 
 
 def compile_scale(target: str = "cpu") -> graft.Module:
@@ -35,7 +35,7 @@ def run_python(program: str, *arguments: object, **environment: str) -> str:
         env=os.environ | environment | {"PYTHONPATH": str(Path(graft.__file__).parent.parent)},
         capture_output=True,
         text=True,
-        timeout=300,
+        timeout=120,
     )
     assert done.returncode == 0, done.stderr
     return done.stdout

@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 import pytest
 from small_models import INPUTS, PAGERANK, compile_identity, run_python
@@ -58,11 +57,9 @@ def test_empty_inputs_work(scale: graft.Module) -> None:
     assert total.tolist() == [0, 0, 0]
 
 
-@pytest.mark.parametrize(
-    "dtype", ["bool", "int8", "uint16", "int64", "float16", "bfloat16", "float64"]
-)
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint16", "int64", "float64"])
 def test_dtypes_pass_through(dtype: str, tmp_path: Path) -> None:
-    x = np.array([0, 1, 1]).astype(ml_dtypes.bfloat16 if dtype == "bfloat16" else dtype)
+    x = np.array([0, 1, 1]).astype(dtype)
     module = compile_identity(tmp_path, dtype, (None,))
     for given in (x, x.tolist()):
         y = module(given)

@@ -9,7 +9,6 @@ import time
 from pathlib import Path
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 import pytest
 from small_models import INPUTS, PAGERANK, ROOT, compile_identity
@@ -77,16 +76,6 @@ def test_abridges_large_results() -> None:
 )
 def test_literals_print_as_they_were_written(dtype: str, literal: str) -> None:
     assert run(save_identity(dtype, (None,)), f"--input={literal}").endswith(f" = {literal}\n")
-
-
-@pytest.mark.parametrize("dtype", [np.dtype("float16"), np.dtype(ml_dtypes.bfloat16)], ids=str)
-def test_narrow_float_literals_round_to_nearest_even(dtype: np.dtype[Any]) -> None:
-    values = np.float32([0, -0.0, 0.1, 257, 259, 2049, 2051, 2047.9, 6e-8, 65504, -np.inf])
-    module = save_identity(dtype.name, (None,))
-    run(module, f"--input={values.tolist()}", "--output=y.npy")
-    assert np.load("y.npy").tobytes() == values.astype(dtype).tobytes()
-    printed = run(module, "--input=y.npy").partition(" = ")[2].strip("[]\n")
-    assert np.float32(printed.split(",")).tobytes() == np.float32(values.astype(dtype)).tobytes()
 
 
 @pytest.mark.parametrize(

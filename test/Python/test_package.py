@@ -98,6 +98,24 @@ def test_running_loads_neither_the_compiler_nor_vulkan(scale_file: Path) -> None
     assert "libvulkan" not in libraries
 
 
+def test_compiling_leaves_signal_handlers_alone() -> None:
+    before, after = run_python(
+        """
+        import sys, graft
+
+        def print_caught_signals():
+            print(*(line for line in open("/proc/self/status") if "SigCgt" in line), end="")
+
+        print_caught_signals()
+        graft.compile(sys.argv[1])
+        print_caught_signals()
+        """,
+        PAGERANK,
+    ).splitlines()
+    # glibc takes signals from 32 on when it starts a thread.
+    assert int(before.split()[1], 16) % 2**31 == int(after.split()[1], 16) % 2**31
+
+
 def test_compiling_for_vulkan_needs_no_driver_but_calling_does() -> None:
     message = run_python(
         """
