@@ -67,7 +67,14 @@ private:
     passes.addPass(createCanonicalizerPass());
   }
 
+  /// Leaves arithmetic that every target has.
+  static void addExpansions(OpPassManager &passes) {
+    passes.addPass(kernel::createEmulateNarrowFloatsPass());
+    passes.addPass(kernel::createExpandMathPass());
+  }
+
   void addLinalgPhase(OpPassManager &passes) const {
+    passes.addPass(createWidenNarrowFloatsPass());
     passes.addPass(createTGToLinalgPass());
   }
 
@@ -91,7 +98,7 @@ private:
   }
 
   void addCPUPhase(OpPassManager &passes) const {
-    passes.addPass(kernel::createExpandMathPass());
+    addExpansions(passes);
     passes.addPass(kernel::createCountReferencesPass({stackBytes}));
     passes.addPass(createKernelsToCPUPass({machine.getVectorBytes()}));
     // A tile repeats each operand's address and load for every one of its sums.
@@ -99,7 +106,7 @@ private:
   }
 
   void addVulkanPhase(OpPassManager &passes) const {
-    passes.addPass(kernel::createExpandMathPass());
+    addExpansions(passes);
     passes.addPass(kernel::createCountReferencesPass());
     passes.addPass(createKernelsToGPUPass());
     passes.addPass(createGPUToSPIRVPass());

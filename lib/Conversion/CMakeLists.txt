@@ -9,6 +9,7 @@ graft_library(GraftConversion
   TGToLinalg/Reduction.cpp
   TGToLinalg/Shape.cpp
   TGToLinalg/TGToLinalg.cpp
+  WidenNarrowFloats.cpp
   LINKS
   GraftKernels
   GraftTG

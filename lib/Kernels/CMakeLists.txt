@@ -4,6 +4,7 @@ graft_library(GraftKernels
   Builders.cpp
   CollapseAxes.cpp
   CountReferences.cpp
+  EmulateNarrowFloats.cpp
   ExpandMath.cpp
   Fuse.cpp
   IndexAnalysis.cpp

@@ -141,7 +141,9 @@ def test_a_size_that_changes_by_broadcasting(build, frames):
 
 def test_an_assertion_in_a_loop(build, frames):
     def step(i, x):
-        with tf.control_dependencies([tf.Assert(tf.reduce_max(x) < 100, ["too large"], name="cap")]):
+        with tf.control_dependencies(
+            [tf.Assert(tf.reduce_max(x) < 100, ["too large"], name="cap")]
+        ):
             return [x * 2]
 
     program = build(lambda x, n: repeat(n, step, x), spec(None), COUNT, frames=frames)

@@ -120,5 +120,5 @@ def test_more_scalars_than_push_constants_hold(build):
 def test_what_has_no_accurate_definition_is_refused(build):
     with pytest.raises(graft.Error, match=r"grow.*exp is supported in float32 alone"):
         build(lambda x: tf.exp(x, name="grow"), spec(None, dtype=np.float64))
-    with pytest.raises(graft.Error, match="cannot compile tensors of"):
-        build(lambda x: x + x, spec(None, dtype=np.float16))
+    with pytest.raises(graft.Error, match="complex"):
+        build(lambda x: x + x, spec(None, dtype=np.complex64))

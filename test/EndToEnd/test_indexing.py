@@ -70,7 +70,7 @@ def test_a_fed_size_too_large_is_an_error(build):
     program.check(np.int64([5, 6]))
     with pytest.raises(graft.Error, match="too many elements"):
         program.run(np.int64([2**32, 2**32]))
-    with pytest.raises(graft.Error, match="memory|buffer"):
+    with pytest.raises(graft.Error, match=r"memory|too large"):
         program.run(np.int64([2**30, 2**30]))
 
 

@@ -18,7 +18,9 @@ def test_every_set_of_axes(build, axes):
 @pytest.mark.parametrize("dtype", [np.int8, np.uint16, np.int64, np.float64])
 def test_other_types(build, dtype):
     functions = (tf.reduce_sum, tf.reduce_max, tf.reduce_min)
-    program = build(lambda x: [f(x, i) for f in functions for i in (0, 1)], spec(9, 70, dtype=dtype))
+    program = build(
+        lambda x: [f(x, i) for f in functions for i in (0, 1)], spec(9, 70, dtype=dtype)
+    )
     program.check(integers(-(2**40), 2**40, 9, 70, dtype=np.int64).astype(dtype))
 
 

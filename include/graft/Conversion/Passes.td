@@ -5,10 +5,21 @@
 
 include "mlir/Pass/PassBase.td"
 
+def WidenNarrowFloatsPass
+    : Pass<"graft-widen-narrow-floats", "::mlir::func::FuncOp"> {
+  let summary = "Compute float16 and bfloat16 ops in float32";
+  let description = [{
+    Expects typed `tg` ops. Each op's result is rounded once, as in TensorFlow,
+    so sums accumulate in float32. Narrow floats are then only moved, or cast
+    to and from float32.
+  }];
+}
+
 def TGToLinalgPass : Pass<"graft-tg-to-linalg", "::mlir::func::FuncOp"> {
   let summary = "Lower typed tg ops to linalg and scf on tensors";
   let description = [{
-    Expects ranked `tg` ops. Leaves `linalg`, `tensor`, `scf`, `arith` and
+    Expects ranked `tg` ops that compute in no narrow float.
+    Leaves `linalg`, `tensor`, `scf`, `arith` and
     `math` over signless types, with a `kernel.check` for each thing that
     TensorFlow checks at run time. The function keeps its first type in the
     attribute `graft.signature`.

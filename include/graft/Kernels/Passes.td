@@ -43,6 +43,17 @@ def CollapseAxesPass : Pass<"graft-collapse-axes", "::mlir::func::FuncOp"> {
   }];
 }
 
+def EmulateNarrowFloatsPass
+    : Pass<"graft-emulate-narrow-floats", "::mlir::func::FuncOp"> {
+  let summary = "Hold float16 and bfloat16 as 16-bit integers";
+  let description = [{
+    Expects narrow floats to be only moved, or cast to and from float32, and
+    writes those casts out. SPIR-V has no bfloat16, a device may round or flush
+    float16 as it likes, and LLVM would call routines that libgcc lacks.
+  }];
+  let dependentDialects = ["::mlir::math::MathDialect"];
+}
+
 def ExpandMathPass : Pass<"graft-expand-math", "::mlir::func::FuncOp"> {
   let summary = "Rewrite elementary functions as arithmetic";
   let description = [{

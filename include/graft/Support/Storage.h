@@ -7,6 +7,9 @@
 
 namespace mlir::graft {
 
+/// Whether `type` is float16 or bfloat16, which are stored but not computed in.
+inline bool isNarrowFloat(Type type) { return type.isF16() || type.isBF16(); }
+
 /// The type that holds `element` in memory: a bool takes a byte.
 Type getStorageType(Type element);
 

@@ -1,6 +1,7 @@
 #include "Lowering.h"
 
 #include "graft/Conversion/Passes.h"
+#include "graft/Support/Storage.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -23,10 +24,11 @@ LogicalResult checkType(Type type, Location loc) {
   bool isInteger = element.isInteger() &&
                    llvm::is_contained({1U, 8U, 16U, 32U, 64U},
                                       element.getIntOrFloatBitWidth());
-  if (!isInteger && !element.isF32() && !element.isF64())
+  if (!isInteger && !element.isF32() && !element.isF64() &&
+      !isNarrowFloat(element))
     return emitError(loc) << "cannot compile tensors of " << element
                           << ": the supported types are bool, the 8- to 64-bit "
-                             "integers, float32 and float64";
+                             "integers, float16, bfloat16, float32 and float64";
   return success();
 }
 

@@ -99,7 +99,8 @@ struct CPUTile : impl::CPUTilePassBase<CPUTile> {
   void tileKernel(GenerateOp kernel, Packer &packer) {
     IndexAnalysis analysis(kernel);
     ReduceOp reduce = cpu::getElementReduction(kernel, analysis);
-    if (!reduce || kernel.getIndices().empty() || reduce.getIndices().empty())
+    if (!reduce || kernel.getIndices().empty() || reduce.getIndices().empty() ||
+        getConstantProduct(kernel.getExtents().back()) == 0)
       return;
     Access access = classifyLoads(kernel, reduce, analysis);
     ValueRange extents = kernel.getExtents();

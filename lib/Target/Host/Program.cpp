@@ -18,6 +18,8 @@ namespace {
 std::string getNumPyName(Type element) {
   if (element.isInteger(1))
     return "bool";
+  if (element.isBF16())
+    return "bfloat16";
   StringRef kind = element.isUnsignedInteger() ? "uint" : "int";
   return (isa<FloatType>(element) ? "float" : kind).str() +
          std::to_string(element.getIntOrFloatBitWidth());

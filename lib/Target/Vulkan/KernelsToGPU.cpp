@@ -174,6 +174,10 @@ public:
 
     Captures captures(kernel);
     ScalarBuilder b(kernel);
+    Int invocations = b.product(kernel.getExtents());
+    buildCheck(b, invocations <= llvm::maxIntN(32),
+               "a tensor of {} elements is too large for a Vulkan device",
+               {invocations});
     Values words, buffers = captures.arrays;
     for (Value scalar : captures.scalars)
       words.append(vulkan::toWords(b, scalar));
@@ -188,8 +192,7 @@ public:
                                         kernel.getExtents()));
       result.replaceAllUsesWith(buffers.back());
     }
-    DispatchOp::create(b, entry->second, b.product(kernel.getExtents()),
-                       buffers, words);
+    DispatchOp::create(b, entry->second, invocations, buffers, words);
 
     if (isNew) {
       StringAttr name = symbols.insert(shader);

@@ -41,9 +41,9 @@ func.func @signedness_moves_into_the_ops(%x: tensor<4xui8> {tg.name = "x:0"}) ->
 
 // -----
 
-// expected-error @+1 {{cannot compile tensors of 'f16'}}
-func.func @unsupported_type(%x: tensor<4xf16>) -> tensor<4xf16> {
-  return %x : tensor<4xf16>
+// expected-error @+1 {{cannot compile tensors of 'f128'}}
+func.func @unsupported_type(%x: tensor<4xf128>) -> tensor<4xf128> {
+  return %x : tensor<4xf128>
 }
 
 // -----
