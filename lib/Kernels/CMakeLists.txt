@@ -1,6 +1,12 @@
 graft_library(GraftKernels
   IR/KernelDialect.cpp
   IR/KernelOps.cpp
+  Math/Exponential.cpp
+  Math/Logarithm.cpp
+  Math/Real.cpp
+  Math/Remainder.cpp
+  Math/Special.cpp
+  Math/Trigonometry.cpp
   Builders.cpp
   CollapseAxes.cpp
   CountReferences.cpp

@@ -77,11 +77,17 @@ int64_t estimateCost(Operation *op) {
       isa<arith::ConstantOp, GenerateOp>(op))
     return 0;
   if (isa<arith::DivFOp, arith::DivSIOp, arith::DivUIOp, arith::RemSIOp,
-          arith::RemUIOp, arith::RemFOp, math::SqrtOp, scf::IfOp>(op))
+          arith::RemUIOp, math::SqrtOp, scf::IfOp>(op))
     return 6;
   if (isa<math::ExpOp, math::ExpM1Op, math::LogOp, math::Log1pOp, math::TanhOp,
           math::ErfOp>(op))
     return 20;
+  if (isa<math::SinOp, math::CosOp, math::TanOp, math::AsinOp, math::AcosOp,
+          math::AtanOp, math::SinhOp, math::CoshOp, math::AsinhOp,
+          math::AcoshOp, math::AtanhOp, arith::RemFOp>(op))
+    return 50;
+  if (isa<math::PowFOp, math::ErfcOp>(op))
+    return 150;
   bool isAddress =
       op->getNumResults() == 1 && op->getResult(0).getType().isIndex();
   return isAddress ? 0 : 1;

@@ -39,6 +39,7 @@ def test_any_size_may_broadcast_at_run_time(build):
 def test_functions_at_their_edges(build, count):
     functions = [tf.exp, tf.math.expm1, tf.math.log, tf.math.log1p, tf.tanh, tf.sigmoid]
     functions += [tf.math.erf, tf.sqrt, tf.math.rsqrt, tf.floor, tf.math.ceil, tf.round, tf.sign]
+    functions += [tf.sin, tf.cos, tf.atan, tf.asinh, tf.math.erfc, lambda x: x**1.25]
     functions += [tf.abs, tf.negative, tf.nn.relu]
     program = build(lambda x, y: [*(f(x) for f in functions), y + y], spec(count), spec(None))
     arrays = np.resize(np.float32(EDGES), count), normal(3)
@@ -65,6 +66,37 @@ def test_integer_arithmetic_wraps_and_divides(build, dtype):
     limits = np.iinfo(dtype)
     values = [1, 2, 7, 100, limits.max, *([-2, -7, limits.min] if limits.min else [])]
     program.check(*all_pairs(values, dtype))
+
+
+@pytest.mark.parametrize("dtype", INTEGER_TYPES)
+def test_shifts_clamp_their_count(build, dtype):
+    functions = [tf.bitwise.left_shift, tf.bitwise.right_shift]
+    program = build(lambda x, y: [f(x, y) for f in functions], *[spec(None, dtype=dtype)] * 2)
+    limits = np.iinfo(dtype)
+    values = [0, 1, 5, limits.bits - 1, limits.bits, limits.max]
+    program.check(*all_pairs([*values, *([-3, limits.min] if limits.min else [])], dtype))
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.int32, np.int64])
+def test_integer_powers_wrap_and_need_no_negative_exponent(build, dtype):
+    program = build(lambda x, y: tf.pow(x - 3, y, name="raise"), *[spec(None, dtype=dtype)] * 2)
+    program.check(*all_pairs([0, 1, 2, 3, 4, 5, 6, 31, np.iinfo(dtype).max], dtype))
+    program.check_fails(*all_pairs([2, -1], dtype), match="raise.*negative power")
+
+
+def test_functions_that_branch_fuse_with_products_and_sums(build):
+    def function(x, w):
+        return tf.sin(tf.matmul(x, w)), tf.reduce_sum(tf.cos(x) + x % 7, 1)
+
+    program = build(function, spec(None, 8), spec(8, None))
+    # Whole numbers, so that the products are exact.
+    x = integers(-3000, 3000, 37, 8) * np.int32([1, 1, 1, 1, 1, 1, 1, 2])
+    program.check(x.astype(np.float32), integers(-2, 3, 8, 45).astype(np.float32))
+
+
+def test_the_angle_of_a_constant_origin_is_zero(build):
+    program = build(lambda x: x + tf.atan2(0.0, 0.0), spec(None))
+    program.check(normal(40))
 
 
 def test_division_by_zero_names_the_node(build):
@@ -117,8 +149,6 @@ def test_more_scalars_than_push_constants_hold(build):
     program.check(normal(30, dtype=np.float64), normal(16, dtype=np.float64))
 
 
-def test_what_has_no_accurate_definition_is_refused(build):
-    with pytest.raises(graft.Error, match=r"grow.*exp is supported in float32 alone"):
-        build(lambda x: tf.exp(x, name="grow"), spec(None, dtype=np.float64))
+def test_complex_numbers_are_refused(build):
     with pytest.raises(graft.Error, match="complex"):
         build(lambda x: x + x, spec(None, dtype=np.complex64))

@@ -58,9 +58,12 @@ def ExpandMathPass : Pass<"graft-expand-math", "::mlir::func::FuncOp"> {
   let summary = "Rewrite elementary functions as arithmetic";
   let description = [{
     Gives both targets and the host the same definition of each function.
-    Refuses a function in a type that it has no accurate definition for.
+    Expects scalar `f32` and `f64`, and refuses other types. Leaves no elementary
+    `math` function and no `arith.remf`, and adds no loops. Rare arguments, such
+    as large angles, are handled in an `scf.if`.
   }];
   let dependentDialects = ["::mlir::math::MathDialect",
+                           "::mlir::scf::SCFDialect",
                            "::mlir::vector::VectorDialect"];
 }
 

@@ -13,8 +13,8 @@ namespace mlir::graft {
 class ScalarBuilder;
 
 /// An integer or index value whose operators emit folded `arith` ops at the
-/// builder's insertion point. Comparisons are signed. `/` and `%` are for
-/// operands that are not negative.
+/// builder's insertion point. Comparisons and `>>` are signed. `/` and `%` are
+/// for operands that are not negative.
 class Int {
 public:
   Int(ScalarBuilder &builder, Value value) : builder(&builder), value(value) {}
@@ -33,6 +33,9 @@ public:
   GRAFT_INT_METHOD(operator%)
   GRAFT_INT_METHOD(operator&)
   GRAFT_INT_METHOD(operator|)
+  GRAFT_INT_METHOD(operator^)
+  GRAFT_INT_METHOD(operator<<)
+  GRAFT_INT_METHOD(operator>>)
   GRAFT_INT_METHOD(operator<)
   GRAFT_INT_METHOD(operator<=)
   GRAFT_INT_METHOD(operator>)

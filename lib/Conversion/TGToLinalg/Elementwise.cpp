@@ -1,5 +1,6 @@
 #include "Lowering.h"
 
+#include "graft/Kernels/Math/Functions.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -108,6 +109,47 @@ Value sigmoid(const Elements &e) {
   Value power = e.emit<math::ExpOp>(negate(e));
   return e.emit<arith::DivFOp>(e.real(1),
                                e.emit<arith::AddFOp>(e.real(1), power));
+}
+
+/// Expanded here, since `math.atan2` folds two zeros to NaN.
+Value angle(const Elements &e) {
+  return elementary::atan2({e.b, e.x()}, {e.b, e.y()});
+}
+
+/// Expanded here, since `math` has no such op.
+Value logGamma(const Elements &e) { return elementary::lgamma({e.b, e.x()}); }
+
+Value power(const Elements &e) {
+  if (e.kind() == Kind::Real)
+    return e.emit<math::PowFOp>(e.x(), e.y());
+  Int base = e.b(e.x()), product = base.like(1);
+  for (unsigned bit = 0; bit < e.y().getType().getIntOrFloatBitWidth(); ++bit) {
+    Int isSet = ((e.b(e.y()) >> bit) & 1).differs(0);
+    product = e.b(e.b.select(isSet, product * base, product));
+    base = base * base;
+  }
+  return product;
+}
+
+void lowerPower(tg::PowOp op, Lowering &b) {
+  lowerElementwise<power>(op, b);
+  if (getKind(op.getRhs()) != Kind::Signed)
+    return;
+  Int raisesNothing = b.product(b.get(op.getResult()).sizes).equals(0);
+  b.checkElements(b.get(op.getRhs()), [&](Value exponent) {
+    b.check((b(exponent) >= 0) | raisesNothing,
+            "an integer cannot be raised to a negative power");
+  });
+}
+
+template <typename SignedOp, typename UnsignedOp>
+Value shift(const Elements &e) {
+  Int count = e.b(e.y());
+  int64_t last = e.y().getType().getIntOrFloatBitWidth() - 1;
+  if (e.kind() == Kind::Signed)
+    return e.emit<SignedOp>(e.x(), Value(count.max(0).min(last)));
+  return e.emit<UnsignedOp>(
+      e.x(), e.emit<arith::MinUIOp>(e.y(), Value(count.like(last))));
 }
 
 Value invert(const Elements &e) {
@@ -267,15 +309,26 @@ void add(Lowering &lowering) {
 void addElementwiseLowerings(Lowering &lowering) {
   using namespace arith;
   add<tg::AbsOp, absolute>(lowering);
+  add<tg::AcosOp, unary<math::AcosOp>>(lowering);
+  add<tg::AcoshOp, unary<math::AcoshOp>>(lowering);
   add<tg::AddOp, binary<AddFOp, AddIOp>>(lowering);
   add<tg::AndOp, binary<AndIOp>>(lowering);
+  add<tg::AsinOp, unary<math::AsinOp>>(lowering);
+  add<tg::AsinhOp, unary<math::AsinhOp>>(lowering);
+  add<tg::AtanOp, unary<math::AtanOp>>(lowering);
+  add<tg::Atan2Op, angle>(lowering);
+  add<tg::AtanhOp, unary<math::AtanhOp>>(lowering);
   add<tg::CastOp, convert>(lowering);
   add<tg::CeilOp, unary<math::CeilOp>>(lowering);
   add<tg::CompareOp, compare>(lowering);
+  add<tg::CosOp, unary<math::CosOp>>(lowering);
+  add<tg::CoshOp, unary<math::CoshOp>>(lowering);
   add<tg::ErfOp, unary<math::ErfOp>>(lowering);
+  add<tg::ErfcOp, unary<math::ErfcOp>>(lowering);
   add<tg::ExpOp, unary<math::ExpOp>>(lowering);
   add<tg::Expm1Op, unary<math::ExpM1Op>>(lowering);
   add<tg::FloorOp, unary<math::FloorOp>>(lowering);
+  add<tg::LgammaOp, logGamma>(lowering);
   add<tg::LogOp, unary<math::LogOp>>(lowering);
   add<tg::Log1pOp, unary<math::Log1pOp>>(lowering);
   add<tg::MaxOp, binary<MaximumFOp, MaxSIOp, MaxUIOp>>(lowering);
@@ -287,12 +340,18 @@ void addElementwiseLowerings(Lowering &lowering) {
   add<tg::RoundOp, unary<math::RoundEvenOp>>(lowering);
   add<tg::RsqrtOp, reciprocalRoot>(lowering);
   add<tg::SelectOp, select>(lowering);
+  add<tg::ShiftLeftOp, shift<ShLIOp, ShLIOp>>(lowering);
+  add<tg::ShiftRightOp, shift<ShRSIOp, ShRUIOp>>(lowering);
   add<tg::SigmoidOp, sigmoid>(lowering);
   add<tg::SignOp, sign>(lowering);
+  add<tg::SinOp, unary<math::SinOp>>(lowering);
+  add<tg::SinhOp, unary<math::SinhOp>>(lowering);
   add<tg::SqrtOp, unary<math::SqrtOp>>(lowering);
   add<tg::SubOp, binary<SubFOp, SubIOp>>(lowering);
+  add<tg::TanOp, unary<math::TanOp>>(lowering);
   add<tg::TanhOp, unary<math::TanhOp>>(lowering);
   add<tg::XorOp, binary<XOrIOp>>(lowering);
+  lowering.add(lowerPower);
   lowering.add(lowerDivision<divide, tg::DivOp>);
   lowering.add(lowerDivision<floorDivide, tg::FloorDivOp>);
   lowering.add(lowerDivision<floorModulo, tg::FloorModOp>);

@@ -38,15 +38,6 @@ spirv::TargetEnvAttr getTargetEnv(MLIRContext *context) {
                                    spirv::ClientAPI::Vulkan);
 }
 
-/// SPIR-V's remainder is x - y * trunc(x / y), which is far off for large x.
-LogicalResult checkSupported(gpu::GPUModuleOp shader) {
-  WalkResult walk = shader.walk([](arith::RemFOp op) -> WalkResult {
-    return emitError(op.getLoc()) << "the remainder of floats is not supported "
-                                     "on Vulkan; compile for the CPU";
-  });
-  return failure(walk.wasInterrupted());
-}
-
 /// Upstream binds push constants like a buffer, which is invalid.
 void unbindPushConstants(spirv::ModuleOp module) {
   for (auto global : module.getOps<spirv::GlobalVariableOp>()) {
@@ -70,6 +61,25 @@ void preserveSpecialValues(spirv::ModuleOp module) {
     spirv::ExecutionModeOp::create(
         b, module.getLoc(), *module.getOps<spirv::FuncOp>().begin(),
         spirv::ExecutionMode::SignedZeroInfNanPreserve, width);
+}
+
+/// Whether `op` adds to a value that a loop carries.
+bool isRunningSum(Operation *op) {
+  return isa<spirv::FAddOp>(op) &&
+         llvm::any_of(op->getOperands(), llvm::IsaPred<BlockArgument>);
+}
+
+/// Without this, a driver may reassociate, which undoes the compensated
+/// arithmetic in the elementary functions. Sums of products may still fuse.
+void preserveRounding(spirv::ModuleOp module) {
+  module.walk([](Operation *op) {
+    if (!isa<spirv::FAddOp, spirv::FSubOp, spirv::FMulOp, spirv::FDivOp,
+             spirv::GLFmaOp>(op) ||
+        isRunningSum(op) ||
+        (isa<spirv::FMulOp>(op) && llvm::all_of(op->getUsers(), isRunningSum)))
+      return;
+    op->setAttr("no_contraction", UnitAttr::get(op->getContext()));
+  });
 }
 
 LogicalResult validate(ArrayRef<uint32_t> code, Location loc) {
@@ -100,12 +110,13 @@ struct GPUToSPIRV : impl::GPUToSPIRVPassBase<GPUToSPIRV> {
     convert.addPass(createConvertGPUToSPIRVPass());
     convert.addNestedPass<spirv::ModuleOp>(
         spirv::createSPIRVLowerABIAttributesPass());
-    if (failed(checkSupported(source)) || failed(runPipeline(convert, scratch)))
+    if (failed(runPipeline(convert, scratch)))
       return failure();
 
     spirv::ModuleOp module = *scratch.getOps<spirv::ModuleOp>().begin();
     unbindPushConstants(module);
     preserveSpecialValues(module);
+    preserveRounding(module);
     OpPassManager declare(spirv::ModuleOp::getOperationName());
     declare.addPass(spirv::createSPIRVUpdateVCEPass());
     if (failed(runPipeline(declare, module)))

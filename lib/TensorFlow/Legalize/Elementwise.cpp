@@ -9,8 +9,8 @@ namespace mlir::graft::tf {
 
 using tg::Predicate;
 
-/// Each multiplication rounds, so longer chains would stray from `pow`.
-static constexpr int64_t kMaxExponent = 16;
+/// The powers that stay within 4 ulp as a chain of multiplications.
+static constexpr int64_t kLowestChainedPower = -2, kHighestChainedPower = 4;
 
 template <typename Op>
 static Expr unary(Expr x) {
@@ -87,11 +87,9 @@ static std::optional<int64_t> getWholeNumber(Expr x) {
 static Outputs power(Node &node) {
   Expr x = node[0];
   std::optional<int64_t> exponent = getWholeNumber(node[1]);
-  int64_t lowest = x.isFloat() ? -kMaxExponent : 0;
-  if (!exponent || *exponent < lowest || *exponent > kMaxExponent)
-    return node.refuse() << "Pow is supported only with one constant exponent, "
-                            "a whole number in ["
-                         << lowest << ", " << kMaxExponent << "]";
+  int64_t lowest = x.isFloat() ? kLowestChainedPower : 0;
+  if (!exponent || *exponent < lowest || *exponent > kHighestChainedPower)
+    return apply<tg::PowOp>(x, node[1]);
   Expr base = *exponent < 0 ? 1 / x.widen() : x.widen();
   std::optional<Expr> product;
   for (int64_t bits = std::abs(*exponent); bits > 0; bits /= 2) {
@@ -167,12 +165,22 @@ void addElementwiseRules(RuleTable &table) {
   table.add("Cast", convert);
 
   table.add("Abs", unary<tg::AbsOp>);
+  table.add("Acos", unary<tg::AcosOp>);
+  table.add("Acosh", unary<tg::AcoshOp>);
+  table.add("Asin", unary<tg::AsinOp>);
+  table.add("Asinh", unary<tg::AsinhOp>);
+  table.add("Atan", unary<tg::AtanOp>);
+  table.add("Atanh", unary<tg::AtanhOp>);
   table.add("Ceil", unary<tg::CeilOp>);
+  table.add("Cos", unary<tg::CosOp>);
+  table.add("Cosh", unary<tg::CoshOp>);
   table.add("Erf", unary<tg::ErfOp>);
+  table.add("Erfc", unary<tg::ErfcOp>);
   table.add("Exp", unary<tg::ExpOp>);
   table.add("Expm1", unary<tg::Expm1Op>);
   table.add("Floor", unary<tg::FloorOp>);
   table.add("Inv", [](Expr x) { return 1 / x; });
+  table.add("Lgamma", unary<tg::LgammaOp>);
   table.add("Log", unary<tg::LogOp>);
   table.add("Log1p", unary<tg::Log1pOp>);
   table.add("Neg", unary<tg::NegOp>);
@@ -181,12 +189,16 @@ void addElementwiseRules(RuleTable &table) {
   table.add("Round", round);
   table.add("Rsqrt", unary<tg::RsqrtOp>);
   table.add("Sign", unary<tg::SignOp>);
+  table.add("Sin", unary<tg::SinOp>);
+  table.add("Sinh", unary<tg::SinhOp>);
   table.add("Sqrt", unary<tg::SqrtOp>);
   table.add("Square", square);
+  table.add("Tan", unary<tg::TanOp>);
 
   table.add("Add", binary<tg::AddOp>);
   table.add("AddN", addN);
   table.add("AddV2", binary<tg::AddOp>);
+  table.add("Atan2", binary<tg::Atan2Op>);
   table.add("BiasAdd", biasAdd);
   table.add("BiasAddV1", biasAdd);
   table.add("Div", binary<tg::DivOp>);
@@ -218,9 +230,11 @@ void addElementwiseRules(RuleTable &table) {
   table.add("BitwiseOr", binary<tg::OrOp>);
   table.add("BitwiseXor", binary<tg::XorOp>);
   table.add("Invert", unary<tg::NotOp>);
+  table.add("LeftShift", binary<tg::ShiftLeftOp>);
   table.add("LogicalAnd", binary<tg::AndOp>);
   table.add("LogicalNot", unary<tg::NotOp>);
   table.add("LogicalOr", binary<tg::OrOp>);
+  table.add("RightShift", binary<tg::ShiftRightOp>);
 
   table.add("ApproximateEqual", approximateEqual);
   table.add("ClipByValue", clipByValue);

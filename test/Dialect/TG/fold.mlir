@@ -189,3 +189,32 @@ func.func @vectors_of_sizes_come_apart(%x: tensor<?xf32>) -> (tensor<i64>, tenso
   %1 = tg.reduce prod %picked along [0] : tensor<2xi32> -> tensor<i32>
   return %0, %1 : tensor<i64>, tensor<i32>
 }
+
+// -----
+
+// CHECK-LABEL: @shifts_clamp_their_count
+// CHECK-DAG: %[[LEFT:.*]] = tg.constant dense<[-7, -14, -128]>
+// CHECK-DAG: %[[RIGHT:.*]] = tg.constant dense<[-7, -4, -1]>
+// CHECK: return %[[LEFT]], %[[RIGHT]]
+func.func @shifts_clamp_their_count() -> (tensor<3xi8>, tensor<3xi8>) {
+  %x = tg.constant dense<-7> : tensor<3xi8>
+  %n = tg.constant dense<[-1, 1, 100]> : tensor<3xi8>
+  %0 = tg.shift_left %x, %n : tensor<3xi8>
+  %1 = tg.shift_right %x, %n : tensor<3xi8>
+  return %0, %1 : tensor<3xi8>, tensor<3xi8>
+}
+
+// -----
+
+// CHECK-LABEL: @integer_power_folds_unless_it_fails
+// CHECK-DAG: %[[WRAPPED:.*]] = tg.constant dense<[1, 27, -13]>
+// CHECK-DAG: %[[FAILS:.*]] = tg.pow
+// CHECK: return %[[WRAPPED]], %[[FAILS]]
+func.func @integer_power_folds_unless_it_fails() -> (tensor<3xi8>, tensor<3xi8>) {
+  %x = tg.constant dense<3> : tensor<3xi8>
+  %n = tg.constant dense<[0, 3, 5]> : tensor<3xi8>
+  %negative = tg.constant dense<[0, 3, -5]> : tensor<3xi8>
+  %0 = tg.pow %x, %n : tensor<3xi8>
+  %1 = tg.pow %x, %negative : tensor<3xi8>
+  return %0, %1 : tensor<3xi8>, tensor<3xi8>
+}

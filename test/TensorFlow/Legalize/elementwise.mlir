@@ -44,9 +44,10 @@ func.func @cube(%x: tensor<?x3xf32>) -> tensor<*xf32> {
 
 // -----
 
+// CHECK-LABEL: @fractional_power
+// CHECK: tg.pow %arg0, %{{.*}} : tensor<?x3xf32>, tensor<f32> -> tensor<?x3xf32>
 func.func @fractional_power(%x: tensor<?x3xf32>) -> tensor<*xf32> {
   %n = tg.constant dense<1.5> : tensor<f32>
-  // expected-error @+1 {{Pow is supported only with one constant exponent}}
   %y = tg.node Pow "y"(%x, %n) : (tensor<?x3xf32>, tensor<f32>) -> tensor<*xf32>
   return %y : tensor<*xf32>
 }

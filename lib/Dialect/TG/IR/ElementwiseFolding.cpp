@@ -68,6 +68,21 @@ static Bits divideIntegers(Operation *op, const APSInt &x, const APSInt &y) {
   return isa<DivOp, FloorDivOp>(op) ? quotient : rest;
 }
 
+static Bits raiseInteger(APInt base, const APSInt &exponent) {
+  if (exponent.isNegative())
+    return std::nullopt;
+  APInt product(base.getBitWidth(), 1);
+  for (unsigned bit = 0; bit < exponent.getActiveBits();
+       ++bit, base = base * base)
+    if (exponent[bit])
+      product *= base;
+  return product;
+}
+
+static unsigned getShiftCount(const APSInt &y) {
+  return y.isNegative() ? 0 : y.getLimitedValue(y.getBitWidth() - 1);
+}
+
 /// A unary op ignores `y`.
 static Bits evaluate(Operation *op, const APSInt &x, const APSInt &y) {
   return llvm::TypeSwitch<Operation *, Bits>(op)
@@ -88,6 +103,9 @@ static Bits evaluate(Operation *op, const APSInt &x, const APSInt &y) {
       .Case([&](AndOp) { return x & y; })
       .Case([&](OrOp) { return x | y; })
       .Case([&](XorOp) { return x ^ y; })
+      .Case([&](PowOp) { return raiseInteger(x, y); })
+      .Case([&](ShiftLeftOp) { return x << getShiftCount(y); })
+      .Case([&](ShiftRightOp) { return x >> getShiftCount(y); })
       .Default([](Operation *) { return std::nullopt; });
 }
 

@@ -81,9 +81,23 @@ def TG_Expm1Op
 def TG_LogOp : TG_UnaryOp<"log", TG_InexactTensor, "Natural logarithm">;
 def TG_Log1pOp
     : TG_UnaryOp<"log1p", TG_InexactTensor, "log(1 + x), accurate near 0">;
+def TG_SinOp : TG_UnaryOp<"sin", TG_FloatTensor, "Sine">;
+def TG_CosOp : TG_UnaryOp<"cos", TG_FloatTensor, "Cosine">;
+def TG_TanOp : TG_UnaryOp<"tan", TG_FloatTensor, "Tangent">;
+def TG_AsinOp : TG_UnaryOp<"asin", TG_FloatTensor, "Inverse sine">;
+def TG_AcosOp : TG_UnaryOp<"acos", TG_FloatTensor, "Inverse cosine">;
+def TG_AtanOp : TG_UnaryOp<"atan", TG_FloatTensor, "Inverse tangent">;
+def TG_SinhOp : TG_UnaryOp<"sinh", TG_FloatTensor, "Hyperbolic sine">;
+def TG_CoshOp : TG_UnaryOp<"cosh", TG_FloatTensor, "Hyperbolic cosine">;
 def TG_TanhOp : TG_UnaryOp<"tanh", TG_InexactTensor, "Hyperbolic tangent">;
+def TG_AsinhOp : TG_UnaryOp<"asinh", TG_FloatTensor, "Inverse of sinh">;
+def TG_AcoshOp : TG_UnaryOp<"acosh", TG_FloatTensor, "Inverse of cosh">;
+def TG_AtanhOp : TG_UnaryOp<"atanh", TG_FloatTensor, "Inverse of tanh">;
 def TG_SigmoidOp : TG_UnaryOp<"sigmoid", TG_InexactTensor, "1 / (1 + exp(-x))">;
 def TG_ErfOp : TG_UnaryOp<"erf", TG_FloatTensor, "Gauss error function">;
+def TG_ErfcOp
+    : TG_UnaryOp<"erfc", TG_FloatTensor, "1 - erf(x), accurate for large x">;
+def TG_LgammaOp : TG_UnaryOp<"lgamma", TG_FloatTensor, "log |Gamma(x)|">;
 def TG_NotOp : TG_UnaryOp<"not", TG_BitsTensor, "Logical or bitwise not">;
 
 def TG_CastOp : TG_Op<"cast", [
@@ -156,6 +170,15 @@ def TG_FloorDivOp
 def TG_FloorModOp
     : TG_BinaryOp<"floor_mod", TG_RealTensor,
                   "Remainder with the divisor's sign">;
+def TG_PowOp : TG_BinaryOp<"pow", TG_RealTensor, "Power"> {
+  let description = [{
+    Floats have the special cases of C's `pow`. Integers wrap.
+
+    - (C1) An integer exponent is not negative.
+  }];
+}
+def TG_Atan2Op
+    : TG_BinaryOp<"atan2", TG_FloatTensor, "Angle of the point (rhs, lhs)">;
 def TG_MinOp
     : TG_BinaryOp<"min", TG_RealTensor, "The lesser, or NaN if either is">;
 def TG_MaxOp
@@ -167,6 +190,13 @@ def TG_OrOp
 def TG_XorOp
     : TG_BinaryOp<"xor", TG_BitsTensor, "Logical or bitwise exclusive or",
                   [Commutative]>;
+def TG_ShiftLeftOp : TG_BinaryOp<"shift_left", TG_IntegerTensor, "Shift left"> {
+  let description = [{
+    The count is clamped to `[0, width - 1]`, here and in `tg.shift_right`.
+  }];
+}
+def TG_ShiftRightOp
+    : TG_BinaryOp<"shift_right", TG_IntegerTensor, "Shift right, keeping the sign">;
 
 def TG_CompareOp : TG_InferredOp<"compare", [
     TG_Elementwise, SameOperandsElementType]> {

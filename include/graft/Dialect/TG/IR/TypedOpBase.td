@@ -22,6 +22,7 @@ def TG_RealTensor : TG_TensorOf<TG_Reals, "real numbers">;
 def TG_FloatTensor : TG_TensorOf<TG_Floats, "floats">;
 def TG_InexactTensor
     : TG_TensorOf<TG_Floats # TG_Complexes, "floats or complex numbers">;
+def TG_IntegerTensor : TG_TensorOf<TG_Integers, "integers">;
 def TG_BitsTensor : TG_TensorOf<[I1] # TG_Integers, "integers or bools">;
 def TG_BoolTensor : TG_TensorOf<[I1], "bools">;
 def TG_IndexTensor : TG_TensorOf<[I32, I64], "i32 or i64">;
