@@ -3,11 +3,11 @@
 // RUN: graft-opt %t --graft-cpu-tile='vector-bytes=64 vector-registers=32' | FileCheck %s --check-prefix=AVX512
 
 // CHECK-LABEL: @a_fed_operand_is_packed_by_a_kernel
-// AVX2: %[[PACKED:.*]] = kernel.generate [%{{.*}}, %c32, %c16]
-// AVX2: graft.tile = array<i64: 1, 6, 2>
+// AVX2: %[[PACKED:.*]] = kernel.generate [%{{.*}}, %c32, %c24]
+// AVX2: graft.tile = array<i64: 1, 4, 3>
 // CHECK: kernel.load %[[PACKED]]
 // AVX512-LABEL: @a_fed_operand_is_packed_by_a_kernel
-// AVX512: graft.tile = array<i64: 1, 6, 4>
+// AVX512: graft.tile = array<i64: 1, 5, 5>
 func.func @a_fed_operand_is_packed_by_a_kernel(%a: tensor<?x32xf32>, %b: tensor<32x?xf32>) -> tensor<?x?xf32> {
   %y = tg.matmul %a, %b : tensor<?x32xf32>, tensor<32x?xf32> -> tensor<?x?xf32>
   return %y : tensor<?x?xf32>
