@@ -132,6 +132,16 @@ std::optional<SmallVector<int64_t>> getIntListAttr(tg::NodeOp node,
   return values;
 }
 
+std::optional<SmallVector<float>> getFloatListAttr(tg::NodeOp node,
+                                                   StringRef name) {
+  auto list = dyn_cast_if_present<ArrayAttr>(getAttr(node, name));
+  if (!list || !llvm::all_of(list, llvm::IsaPred<FloatAttr>))
+    return std::nullopt;
+  return llvm::map_to_vector(list.getAsRange<FloatAttr>(), [](FloatAttr item) {
+    return static_cast<float>(item.getValueAsDouble());
+  });
+}
+
 Type getTypeAttr(tg::NodeOp node, StringRef name) {
   auto attr = dyn_cast_if_present<TypeAttr>(getAttr(node, name));
   return attr ? attr.getValue() : Type();

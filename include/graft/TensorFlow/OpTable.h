@@ -53,6 +53,8 @@ std::optional<bool> getBoolAttr(tg::NodeOp node, StringRef name);
 std::optional<StringRef> getStringAttr(tg::NodeOp node, StringRef name);
 std::optional<SmallVector<int64_t>> getIntListAttr(tg::NodeOp node,
                                                    StringRef name);
+std::optional<SmallVector<float>> getFloatListAttr(tg::NodeOp node,
+                                                   StringRef name);
 Type getTypeAttr(tg::NodeOp node, StringRef name);
 tg::ShapeAttr getShapeAttr(tg::NodeOp node, StringRef name);
 ElementsAttr getTensorAttr(tg::NodeOp node, StringRef name);

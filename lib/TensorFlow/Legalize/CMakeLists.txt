@@ -1,11 +1,20 @@
 graft_library(GraftLegalize
   Checks.cpp
+  Convolution.cpp
+  Diagonal.cpp
+  Einsum.cpp
   Elementwise.cpp
   Expr.cpp
+  Gradient.cpp
+  Image.cpp
   Indexing.cpp
   LegalizeNodes.cpp
   LinearAlgebra.cpp
   Node.cpp
+  Normalization.cpp
+  Pooling.cpp
+  Quantization.cpp
+  Rearrangement.cpp
   Reduction.cpp
   Shape.cpp
   Window.cpp

@@ -97,6 +97,19 @@ Expr Expr::squeeze(ArrayRef<int64_t> axes) const {
   return reshape(kept);
 }
 
+Expr Expr::reshapeAxes(int64_t first, int64_t count,
+                       ArrayRef<Expr> replacement) const {
+  Exprs all = sizes();
+  all.insert(all.erase(all.begin() + first, all.begin() + first + count),
+             replacement.begin(), replacement.end());
+  return reshape(all);
+}
+
+Expr Expr::flatten(int64_t first, int64_t count) const {
+  return reshapeAxes(first, count,
+                     owner->product(ArrayRef(sizes()).slice(first, count)));
+}
+
 Expr Expr::alignTo(int64_t axis, int64_t rank) const {
   return expand(llvm::to_vector(llvm::seq<int64_t>(1, rank - axis)));
 }
@@ -120,6 +133,29 @@ Expr Expr::sliceAlong(int64_t axis, Expr start, Expr size,
 Expr Expr::pad(Expr padding, ArrayRef<Expr> low, ArrayRef<Expr> high) const {
   return owner->create<tg::PadOp>(value, Value(padding), toMixed(low),
                                   toMixed(high));
+}
+
+Expr Expr::padAlong(int64_t axis, Expr padding, Expr low, Expr high) const {
+  Exprs lows(rank(), owner->index(0)), highs = lows;
+  lows[axis] = low;
+  highs[axis] = high;
+  return pad(padding, lows, highs);
+}
+
+Expr Expr::reverse(int64_t axis) const {
+  return sliceAlong(axis, size(axis) - 1, size(axis), /*stride=*/-1);
+}
+
+Expr Expr::gather(Expr indices, int64_t axis, int64_t batchDims) const {
+  if (indices.dtype().isInteger(16))
+    indices = indices.cast(owner->ops.getI32Type());
+  return owner->create<tg::GatherOp>(value, Value(indices), axis, batchDims);
+}
+
+Expr Expr::gatherOr(Expr indices, int64_t axis, Expr isValid,
+                    Expr otherwise) const {
+  return padAlong(axis, otherwise, owner->index(0), owner->index(1))
+      .gather(select(isValid, indices, size(axis)), axis);
 }
 
 Expr Expr::reduce(tg::Reduction kind, ArrayRef<int64_t> axes) const {
@@ -155,6 +191,15 @@ Expr ExprBuilder::concat(ArrayRef<Expr> parts, int64_t axis) {
   return create<tg::ConcatOp>(SmallVector<Value>(parts), axis);
 }
 
+Expr ExprBuilder::stack(ArrayRef<Expr> scalars, Type dtype) {
+  if (scalars.empty())
+    return index(0).cast(dtype).broadcastTo(index(0));
+  Exprs parts;
+  for (Expr scalar : scalars)
+    parts.push_back(scalar.cast(dtype).expand(0));
+  return concat(parts, 0);
+}
+
 Expr ExprBuilder::product(ArrayRef<Expr> sizes) {
   Expr known = index(1), unknown = known;
   for (Expr size : sizes) {
@@ -188,6 +233,14 @@ void ExprBuilder::check(Expr condition, const Twine &message,
   for (Expr value : values)
     integers.push_back(value.cast(ops.getI64Type()));
   tg::AssertOp::create(ops, condition, message.str(), integers);
+}
+
+void ExprBuilder::checkRange(Expr values, Expr limit, const Twine &what) {
+  Expr least = values.reduceAll(tg::Reduction::min).cast(limit.dtype());
+  Expr greatest = values.reduceAll(tg::Reduction::max).cast(limit.dtype());
+  check(((least >= 0) & (greatest < limit)) | (least > greatest),
+        what + " {} is not in [0, {})",
+        {select(least < 0, least, greatest), limit});
 }
 
 InFlightDiagnostic ExprBuilder::refuse() {

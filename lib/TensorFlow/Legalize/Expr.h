@@ -51,6 +51,10 @@ public:
   Expr expand(ArrayRef<int64_t> axes) const;
   /// Drops `axes`, which have size 1.
   Expr squeeze(ArrayRef<int64_t> axes) const;
+  /// Replaces `count` axes, from `first` on, by axes of `sizes`.
+  Expr reshapeAxes(int64_t first, int64_t count, ArrayRef<Expr> sizes) const;
+  /// Merges `count` axes, from `first` on, into one.
+  Expr flatten(int64_t first, int64_t count) const;
   /// A vector as a tensor of `rank` that varies along `axis`.
   Expr alignTo(int64_t axis, int64_t rank) const;
   Expr slice(ArrayRef<Expr> starts, ArrayRef<Expr> sizes,
@@ -58,6 +62,11 @@ public:
   Expr sliceAlong(int64_t axis, Expr start, Expr size,
                   int64_t stride = 1) const;
   Expr pad(Expr padding, ArrayRef<Expr> low, ArrayRef<Expr> high) const;
+  Expr padAlong(int64_t axis, Expr padding, Expr low, Expr high) const;
+  Expr reverse(int64_t axis) const;
+  Expr gather(Expr indices, int64_t axis, int64_t batchDims = 0) const;
+  /// Gathers where `isValid` holds, and gives the scalar `otherwise` elsewhere.
+  Expr gatherOr(Expr indices, int64_t axis, Expr isValid, Expr otherwise) const;
   Expr reduce(tg::Reduction kind, ArrayRef<int64_t> axes) const;
   Expr reduceAll(tg::Reduction kind) const;
 
@@ -86,13 +95,19 @@ public:
   Expr wrap(Value value) { return {*this, value}; }
   Expr scalar(TypedAttr value);
   Expr index(int64_t value) { return scalar(ops.getI64IntegerAttr(value)); }
+  Expr boolean(bool value) { return scalar(ops.getBoolAttr(value)); }
   Expr iota(Expr size);
+  /// A vector of `scalars`, cast to `dtype`.
+  Expr stack(ArrayRef<Expr> scalars, Type dtype);
   Expr concat(ArrayRef<Expr> parts, int64_t axis);
   Expr product(ArrayRef<Expr> sizes);
 
   /// Fails the call unless `condition` holds, or the compilation if every call
   /// would fail. Each {} in `message` stands for the next integer of `values`.
   void check(Expr condition, const Twine &message, ArrayRef<Expr> values = {});
+
+  /// Checks that all of the integers `values` are in [0, `limit`).
+  void checkRange(Expr values, Expr limit, const Twine &what);
 
   /// Starts the error, unless there has been one.
   InFlightDiagnostic refuse();

@@ -1,4 +1,5 @@
 #include "Node.h"
+#include "mlir/IR/Matchers.h"
 
 namespace mlir::graft::tf {
 
@@ -114,7 +115,8 @@ namespace {
 /// Applies Python's subscripts, such as `x[i, ..., None, 1:-1:2]`, in order.
 class Subscripts {
 public:
-  Subscripts(Node &node, Expr input) : node(node), input(input) {}
+  Subscripts(Node &node, ArrayRef<Expr> inputSizes)
+      : node(node), inputSizes(inputSizes) {}
 
   void addNewAxis() { resultSizes.push_back(node.index(1)); }
 
@@ -141,9 +143,26 @@ public:
     take(first, resultSizes.back(), stride);
   }
 
-  Expr finish() {
-    addWholeAxes(input.rank() - std::ssize(starts));
+  Expr read(Expr input) const {
     return input.slice(starts, sizes, strides).reshape(resultSizes);
+  }
+
+  /// Puts the node's `input` where `read` reads, among zeros.
+  Expr spread(unsigned input) const {
+    Expr x = node.sized(input, resultSizes).reshape(sizes), zero = x.like(0);
+    for (int64_t axis : llvm::seq(x.rank())) {
+      Expr start = starts[axis], size = sizes[axis], stride = strides[axis];
+      if (stride.constant() == 1) {
+        x = x.padAlong(axis, zero, start, inputSizes[axis] - start - size);
+        continue;
+      }
+      Expr distance = node.iota(inputSizes[axis]) - start;
+      Expr steps = distance / stride;
+      Expr isRead =
+          equal(steps * stride, distance) & (steps >= 0) & (steps < size);
+      x = x.gatherOr(steps, axis, isRead, zero);
+    }
+    return x.reshape(inputSizes);
   }
 
 private:
@@ -151,7 +170,7 @@ private:
     return select(index < 0, index + size, index);
   }
 
-  Expr nextSize() { return input.size(std::ssize(starts)); }
+  Expr nextSize() { return inputSizes[starts.size()]; }
 
   void take(Expr start, Expr size, Expr stride) {
     starts.push_back(start);
@@ -160,13 +179,13 @@ private:
   }
 
   Node &node;
-  Expr input;
-  Exprs starts, sizes, strides, resultSizes;
+  Exprs inputSizes, starts, sizes, strides, resultSizes;
 };
 } // namespace
 
-static Outputs stridedSlice(Node &node) {
-  Expr x = node[0];
+/// The subscripts in inputs 1 to 3 and the masks, for a tensor of `sizes`.
+static std::optional<Subscripts> readSubscripts(Node &node,
+                                                ArrayRef<Expr> sizes) {
   Exprs begins = node.vector(1);
   int64_t count = std::ssize(begins);
   Exprs ends = node.integers(2, count), strides = node.integers(3, count);
@@ -181,16 +200,19 @@ static Outputs stridedSlice(Node &node) {
     else if (!isSet("new_axis_mask", i))
       ++namedAxes;
   }
+  int64_t otherAxes = std::ssize(sizes) - namedAxes;
   if (ellipses > 1)
-    return node.refuse() << "a slice may have only one ellipsis";
-  if (namedAxes > x.rank())
-    return node.refuse() << "cannot apply " << namedAxes
-                         << " subscripts to the shape " << x.formatShape();
+    node.refuse() << "a slice may have only one ellipsis";
+  if (otherAxes < 0)
+    node.refuse() << "cannot apply " << namedAxes
+                  << " subscripts to a tensor of rank " << sizes.size();
+  if (node.hasFailed())
+    return std::nullopt;
 
-  Subscripts subscripts(node, x);
+  Subscripts subscripts(node, sizes);
   for (int64_t i : llvm::seq(count)) {
     if (isSet("ellipsis_mask", i)) {
-      subscripts.addWholeAxes(x.rank() - namedAxes);
+      subscripts.addWholeAxes(otherAxes);
     } else if (isSet("new_axis_mask", i)) {
       subscripts.addNewAxis();
     } else if (isSet("shrink_axis_mask", i)) {
@@ -205,7 +227,19 @@ static Outputs stridedSlice(Node &node) {
           strides[i]);
     }
   }
-  return subscripts.finish();
+  if (ellipses == 0)
+    subscripts.addWholeAxes(otherAxes);
+  return subscripts;
+}
+
+static Outputs stridedSlice(Node &node) {
+  std::optional<Subscripts> subscripts = readSubscripts(node, node[0].sizes());
+  return subscripts ? subscripts->read(node[0]) : Outputs();
+}
+
+static Outputs stridedSliceGrad(Node &node) {
+  std::optional<Subscripts> subscripts = readSubscripts(node, node.vector(0));
+  return subscripts ? subscripts->spread(4) : Outputs();
 }
 
 static Outputs reverse(Node &node) {
@@ -214,7 +248,7 @@ static Outputs reverse(Node &node) {
   if (!axes)
     return {};
   for (int64_t axis : *axes)
-    x = x.sliceAlong(axis, x.size(axis) - 1, x.size(axis), /*stride=*/-1);
+    x = x.reverse(axis);
   return x;
 }
 
@@ -229,19 +263,72 @@ static Outputs pad(Node &node, Expr padding) {
   return node[0].pad(padding, low, high);
 }
 
-static Expr gather(Expr input, Expr indices, int64_t axis, int64_t batchDims) {
-  if (indices.dtype().isInteger(16))
-    indices = indices.cast(indices.builder().ops.getI32Type());
-  return input.builder().create<tg::GatherOp>(Value(input), Value(indices),
-                                              axis, batchDims);
-}
-
 static Outputs gatherV2(Node &node) {
   std::optional<int64_t> axis = node.axisInput(2, node[0].rank());
   int64_t batchDims = node.intAttr("batch_dims");
   if (batchDims < 0)
     batchDims += node[1].rank();
-  return axis ? gather(node[0], node[1], *axis, batchDims) : Outputs();
+  return axis ? node[0].gather(node[1], *axis, batchDims) : Outputs();
+}
+
+/// One gather, from the indexed axes merged.
+static Outputs gatherNd(Node &node) {
+  Expr x = node.rankedAtLeast(0, 1);
+  Expr indices = node.rankedAtLeast(1, 1).cast(node.ops.getI64Type());
+  int64_t last = indices.rank() - 1, depth = indices.shape().back();
+  if (ShapedType::isDynamic(depth) || depth > x.rank())
+    return node.refuse() << "the last size of " << node.describeInput(1)
+                         << " must be static and at most " << x.rank()
+                         << ", but its shape is " << indices.formatShape();
+  Expr offsets =
+      node.index(0).broadcastTo(ArrayRef(indices.sizes()).drop_back());
+  node.check((x.numElements() > 0) | equal(offsets.numElements(), 0),
+             "cannot gather from an empty tensor");
+  for (int64_t axis : llvm::seq(depth)) {
+    Expr index =
+        indices.sliceAlong(last, node.index(axis), node.index(1)).squeeze(last);
+    node.checkRange(index, x.size(axis), "on axis " + Twine(axis) + ", index");
+    offsets = offsets * x.size(axis) + index;
+  }
+  return x.flatten(0, depth).gather(offsets, 0);
+}
+
+/// With constant indices, as gradients use on shapes, this is a gather. The
+/// last value for an index wins.
+static Outputs dynamicStitch(Node &node) {
+  unsigned count = node.op.getInputs().size() / 2;
+  if (count == 0)
+    return node.refuse() << "there is nothing to stitch";
+  Exprs rows;
+  SmallVector<int64_t> targets;
+  for (unsigned input : llvm::seq(count)) {
+    DenseIntElementsAttr indices;
+    if (!matchPattern(Value(node[input]), m_Constant(&indices)))
+      return node.refuse()
+             << node.describeInput(input)
+             << " must be known at compile time; make it a constant";
+    for (const APInt &index : indices)
+      targets.push_back(index.getSExtValue());
+    int64_t rank = node[input].rank();
+    Exprs sizes = node.rankedAtLeast(count + input, rank).sizes();
+    llvm::copy(node[input].sizes(), sizes.begin());
+    rows.push_back(node.sized(count + input, sizes).flatten(0, rank));
+  }
+  int64_t total = std::ssize(targets);
+  SmallVector<int64_t> sources;
+  for (auto [source, target] : llvm::enumerate(targets)) {
+    if (target < 0 || target >= total)
+      return node.refuse() << "index " << target << " is not in [0, " << total
+                           << "); the indices must leave no gap";
+    if (target >= std::ssize(sources))
+      sources.resize(target + 1, -1);
+    sources[target] = static_cast<int64_t>(source);
+  }
+  if (llvm::is_contained(sources, -1))
+    return node.refuse() << "the indices must leave no gap";
+  return node.concat(rows, 0).gather(node.create<tg::ConstantOp>(ElementsAttr(
+                                         node.ops.getI64TensorAttr(sources))),
+                                     0);
 }
 
 static Outputs oneHot(Node &node) {
@@ -260,6 +347,7 @@ void addIndexingRules(RuleTable &table) {
   table.add("ConcatV2", [](Node &node) {
     return concatenate(node, node.op.getInputs().size() - 1);
   });
+  table.add("DynamicStitch", dynamicStitch);
   table.add("Pack", pack);
   table.add("Split", split);
   table.add("SplitV", splitV);
@@ -268,10 +356,11 @@ void addIndexingRules(RuleTable &table) {
   table.add("ReverseV2", reverse);
   table.add("Slice", slice);
   table.add("StridedSlice", stridedSlice);
+  table.add("StridedSliceGrad", stridedSliceGrad);
 
-  table.add("Gather", [](Expr input, Expr indices) {
-    return gather(input, indices, 0, 0);
-  });
+  table.add("Gather",
+            [](Expr input, Expr indices) { return input.gather(indices, 0); });
+  table.add("GatherNd", gatherNd);
   table.add("GatherV2", gatherV2);
   table.add("OneHot", oneHot);
   table.add("Pad", [](Node &node) { return pad(node, node[0].like(0)); });

@@ -38,6 +38,7 @@ void addLinearAlgebraRules(RuleTable &table) {
   table.add("BatchMatMul", batchMatMul);
   table.add("BatchMatMulV2", batchMatMulV2);
   table.add("BatchMatMulV3", batchMatMulV2);
+  table.add("Einsum", einsum);
   table.add("MatMul", matMul);
 }
 

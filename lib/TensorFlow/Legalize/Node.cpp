@@ -39,6 +39,13 @@ Expr Node::ranked(unsigned input, int64_t rank) {
   return tensor.like(0).broadcastTo(Exprs(rank, index(1)));
 }
 
+Expr Node::rankedAtLeast(unsigned input, int64_t rank) {
+  if ((*this)[input].rank() < rank)
+    refuse() << describeInput(input) << " needs a rank of at least " << rank
+             << " but has the shape " << (*this)[input].formatShape();
+  return ranked(input, std::max(rank, (*this)[input].rank()));
+}
+
 Exprs Node::integers(unsigned input, ArrayRef<int64_t> shape) {
   Expr tensor = (*this)[input];
   auto type = RankedTensorType::get(shape, tensor.dtype());
@@ -63,6 +70,14 @@ Exprs Node::vector(unsigned input) {
     refuse() << describeInput(input) << " has " << length
              << " elements, which is over the limit of " << kMaxVectorLength;
   return hasFailed() ? Exprs() : integers(input, length);
+}
+
+bool Node::isConstant(unsigned input) {
+  Expr tensor = (*this)[input];
+  if (ShapedType::isDynamicShape(tensor.shape()))
+    return false;
+  return llvm::all_of(tensor.rank() == 0 ? integers(input, {}) : vector(input),
+                      [](Expr entry) { return entry.constant().has_value(); });
 }
 
 SmallVector<int64_t> Node::constants(unsigned input) {
@@ -130,6 +145,20 @@ Expr Node::sameShape(Expr tensor, Expr model) {
   return tensor.reshape(sizes);
 }
 
+Expr Node::sized(unsigned input, ArrayRef<Expr> sizes) {
+  Expr tensor = ranked(input, std::ssize(sizes));
+  Exprs shared = tensor.sizes();
+  for (auto [axis, size, wanted] : llvm::enumerate(shared, sizes)) {
+    check(equal(size, wanted),
+          describeInput(input) + " must have size {} on axis " + Twine(axis) +
+              " but has {}",
+          {wanted, size});
+    if (wanted.constant() || !size.constant())
+      size = wanted;
+  }
+  return tensor.reshape(shared);
+}
+
 Expr Node::perChannel(unsigned input, Expr model, int64_t axis) {
   Expr values = ranked(input, 1);
   check(equal(values.size(0), model.size(axis)),
@@ -175,6 +204,10 @@ SmallVector<int64_t> Node::intListAttr(StringRef name) {
   return require(getIntListAttr(op, name), name, "a list of integers");
 }
 
+SmallVector<float> Node::floatListAttr(StringRef name) {
+  return require(getFloatListAttr(op, name), name, "a list of floats");
+}
+
 bool Node::hasChannelsFirst() {
   StringRef format =
       hasAttr("data_format") ? stringAttr("data_format") : "NHWC";
@@ -187,6 +220,19 @@ bool Node::hasChannelsFirst() {
 //===----------------------------------------------------------------------===//
 // RuleTable
 //===----------------------------------------------------------------------===//
+
+void RuleTable::addFamily(StringRef title, void (*addRules)(RuleTable &)) {
+  families.push_back({title, {}});
+  addRules(*this);
+  llvm::sort(families.back().opTypes);
+}
+
+void RuleTable::add(StringRef opType, Rule rule) {
+  [[maybe_unused]] bool isNew =
+      rules.try_emplace(opType, std::move(rule)).second;
+  assert(isNew && "the op has two rules");
+  families.back().opTypes.push_back(opType);
+}
 
 void RuleTable::add(StringRef opType, Expr (*formula)(Expr)) {
   add(opType, [formula](Node &node) { return formula(node[0]); });

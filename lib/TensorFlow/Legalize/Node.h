@@ -24,10 +24,14 @@ public:
 
   /// An input that must have the given rank.
   Expr ranked(unsigned input, int64_t rank);
+  /// An input that must have the given rank or a higher one.
+  Expr rankedAtLeast(unsigned input, int64_t rank);
   /// The elements, as i64, of integers that must have the given shape.
   Exprs integers(unsigned input, ArrayRef<int64_t> shape);
   /// The elements, as i64, of a vector whose length must be static.
   Exprs vector(unsigned input);
+  /// Whether a scalar or vector of integers is known at compile time.
+  bool isConstant(unsigned input);
   /// The elements of a scalar or vector that must be constant.
   SmallVector<int64_t> constants(unsigned input);
 
@@ -45,11 +49,14 @@ public:
   double floatAttr(StringRef name);
   StringRef stringAttr(StringRef name);
   SmallVector<int64_t> intListAttr(StringRef name);
+  SmallVector<float> floatListAttr(StringRef name);
   /// Whether `data_format` puts the channels on axis 1 rather than last.
   bool hasChannelsFirst();
 
   /// `tensor`, checked to have exactly the shape of `model`.
   Expr sameShape(Expr tensor, Expr model);
+  /// An input, checked to have exactly `sizes`.
+  Expr sized(unsigned input, ArrayRef<Expr> sizes);
   /// An input, checked to be a vector of one value for each position along
   /// `axis` of `model`, and shaped to broadcast with it.
   Expr perChannel(unsigned input, Expr model, int64_t axis);
@@ -63,6 +70,17 @@ private:
   template <typename T>
   T require(const std::optional<T> &attribute, StringRef name, StringRef kind);
 };
+
+/// An f32 product that must round before it is added to anything, as a fused
+/// multiply-add would not. Infinity becomes the largest number.
+inline Expr keepRounding(Expr product) {
+  return min(product, double{std::numeric_limits<float>::max()});
+}
+
+/// C's `round`, for numbers that are not negative.
+inline Expr roundHalfUp(Expr x) {
+  return select(x >= floor(x) + 0.5, ceil(x), floor(x));
+}
 
 /// A value for each of the node's results. A rule may leave out trailing
 /// results that it cannot compute, and the node is refused if they are used.
@@ -79,25 +97,45 @@ class RuleTable {
 public:
   using Rule = std::function<Outputs(Node &)>;
 
-  void add(StringRef opType, Rule rule) { rules[opType] = std::move(rule); }
+  struct Family {
+    StringRef title;
+    SmallVector<StringRef> opTypes;
+  };
+
+  void add(StringRef opType, Rule rule);
   /// A formula over the first one or two inputs.
   void add(StringRef opType, Expr (*formula)(Expr));
   void add(StringRef opType, Expr (*formula)(Expr, Expr));
 
+  /// Lists under `title` the ops that `addRules` adds.
+  void addFamily(StringRef title, void (*addRules)(RuleTable &));
+
   /// Null if the op is not supported.
   const Rule *find(StringRef opType) const;
+  ArrayRef<Family> getFamilies() const { return families; }
 
 private:
   llvm::StringMap<Rule> rules;
+  SmallVector<Family, 0> families;
 };
 
 void addCheckRules(RuleTable &table);
+void addConvolutionRules(RuleTable &table);
+void addDiagonalRules(RuleTable &table);
 void addElementwiseRules(RuleTable &table);
+void addGradientRules(RuleTable &table);
+void addImageRules(RuleTable &table);
 void addIndexingRules(RuleTable &table);
 void addLinearAlgebraRules(RuleTable &table);
+void addNormalizationRules(RuleTable &table);
+void addPoolingRules(RuleTable &table);
+void addQuantizationRules(RuleTable &table);
+void addRearrangementRules(RuleTable &table);
 void addReductionRules(RuleTable &table);
 void addShapeRules(RuleTable &table);
-void addWindowRules(RuleTable &table);
+
+/// Among the rules of linear algebra.
+Outputs einsum(Node &node);
 
 } // namespace mlir::graft::tf
 

@@ -1,5 +1,3 @@
-// Reductions, and the normalizations that are built from them.
-
 #include "Node.h"
 
 namespace mlir::graft::tf {
@@ -7,9 +5,76 @@ namespace mlir::graft::tf {
 using tg::Reduction;
 using Axes = ArrayRef<int64_t>;
 
+/// Adds to `counts` how often `list` names each axis. Of the lists whose length
+/// is dynamic, this reads the runs that BroadcastGradientArgs builds.
+static LogicalResult countAxes(Node &node, Expr list, Exprs &counts) {
+  int64_t rank = std::ssize(counts);
+  auto add = [&](Expr entry, Expr times) {
+    Expr given = entry.cast(times.dtype());
+    node.check(equal(times, 0) | ((given >= -rank) & (given < rank)),
+               "axis {} is out of range for rank " + Twine(rank), given);
+    Expr axis = select(given < 0, given + rank, given);
+    for (auto [position, count] : llvm::enumerate(counts))
+      count = count + select(equal(axis, position), times, 0);
+  };
+  if (ShapedType::isStaticShape(list.shape())) {
+    for (Expr entry : list.elements())
+      add(entry, node.index(1));
+    return success();
+  }
+  if (auto joined = Value(list).getDefiningOp<tg::ConcatOp>())
+    return success(llvm::all_of(joined.getInputs(), [&](Value part) {
+      return succeeded(countAxes(node, node.wrap(part), counts));
+    }));
+  auto run = Value(list).getDefiningOp<tg::BroadcastToOp>();
+  if (!run || tg::getRank(run.getInput()) != 0)
+    return failure();
+  add(node.wrap(run.getInput()), list.size(0));
+  return success();
+}
+
+/// Whether nothing can tell the shape of `value`, as it goes only to Reshape.
+/// Old gradients of subtraction have a Neg in between.
+static bool isOnlyReshaped(Value value, bool mayBeNegated = true) {
+  return llvm::all_of(value.getUses(), [&](OpOperand &use) {
+    auto user = dyn_cast<tg::NodeOp>(use.getOwner());
+    if (user && user.getOpType() == "Neg" && mayBeNegated)
+      return isOnlyReshaped(user->getResult(0), /*mayBeNegated=*/false);
+    return user && user.getOpType() == "Reshape" && use.getOperandNumber() == 0;
+  });
+}
+
+/// Splits each axis that may be reduced into one that is and one that is not.
+/// At run time one of the two has size 1.
+static Outputs alongRunTimeAxes(Node &node, Expr (*formula)(Expr, Axes)) {
+  Expr x = node[0];
+  Exprs counts(x.rank(), node.index(0));
+  if (node[1].rank() > 1 ||
+      (node[1].rank() == 1 && node[1].shape()[0] > x.rank()) ||
+      failed(countAxes(node, node[1], counts)) ||
+      !(node.boolAttr("keep_dims") || isOnlyReshaped(node.op->getResult(0))))
+    return node.refuse()
+           << node.describeInput(1)
+           << " must be known at compile time; make it a constant";
+  Exprs split, kept;
+  SmallVector<int64_t> axes;
+  for (auto [count, size] : llvm::zip_equal(counts, x.sizes())) {
+    node.check(count <= 1, node.describeInput(1) + " names an axis twice");
+    if (count.constant() != 0) {
+      axes.push_back(std::ssize(split));
+      split.push_back(select(count > 0, size, 1));
+    }
+    kept.push_back(select(count > 0, 1, size));
+    split.push_back(kept.back());
+  }
+  return formula(x.reshape(split), axes).cast(x.dtype()).reshape(kept);
+}
+
 /// Applies `formula` along the axes in input 1, and honours `keep_dims`.
 template <Expr (*formula)(Expr, Axes)>
 static Outputs alongAxes(Node &node) {
+  if (!node.isConstant(1))
+    return alongRunTimeAxes(node, formula);
   Expr x = node[0];
   std::optional axes = node.axesInput(1, x.rank());
   if (!axes)
@@ -59,35 +124,6 @@ static Outputs argReduce(Node &node) {
       .cast(node.resultType());
 }
 
-static Outputs softmax(Node &node, bool isLog) {
-  Expr x = node[0].widen();
-  if (x.rank() == 0)
-    return node.refuse() << node.describeInput(0) << " must not be a scalar";
-  int64_t last = x.rank() - 1;
-  Expr shifted = x - x.reduce(Reduction::max, last).expand(last);
-  Expr powers = exp(shifted);
-  Expr total = powers.reduce(Reduction::sum, last).expand(last);
-  return (isLog ? shifted - log(total) : powers / total).cast(node[0].dtype());
-}
-
-/// One multiplication and one addition for each element, by factors that fold
-/// if the statistics are constant.
-static Outputs batchNorm(Node &node) {
-  if (node.boolAttr("is_training"))
-    return node.refuse() << node.op.getOpType()
-                         << " is not supported with is_training=true; export "
-                            "the graph for inference";
-  Expr x = node.ranked(0, node[0].rank() == 5 ? 5 : 4).widen();
-  int64_t channels = node.hasChannelsFirst() ? 1 : x.rank() - 1;
-  auto parameter = [&](unsigned input) {
-    return node.perChannel(input, x, channels).widen();
-  };
-  Expr scale = parameter(1), offset = parameter(2), average = parameter(3);
-  Expr factor = scale * rsqrt(parameter(4) + node.floatAttr("epsilon"));
-  Expr y = x * factor + (offset - average * factor);
-  return Exprs{y.cast(node[0].dtype()), node[3], node[4]};
-}
-
 void addReductionRules(RuleTable &table) {
   table.add("All", alongAxes<reduce<Reduction::min>>);
   table.add("Any", alongAxes<reduce<Reduction::max>>);
@@ -100,14 +136,6 @@ void addReductionRules(RuleTable &table) {
   table.add("Min", alongAxes<reduce<Reduction::min>>);
   table.add("Prod", alongAxes<reduce<Reduction::prod>>);
   table.add("Sum", alongAxes<reduce<Reduction::sum>>);
-
-  table.add("FusedBatchNorm", batchNorm);
-  table.add("FusedBatchNormV2", batchNorm);
-  table.add("FusedBatchNormV3", batchNorm);
-  table.add("LogSoftmax",
-            [](Node &node) { return softmax(node, /*isLog=*/true); });
-  table.add("Softmax",
-            [](Node &node) { return softmax(node, /*isLog=*/false); });
 }
 
 } // namespace mlir::graft::tf

@@ -1,5 +1,6 @@
 #include "Node.h"
 #include "graft/Dialect/TG/IR/Sizes.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 #include <numeric>
 
@@ -11,15 +12,8 @@ namespace mlir::graft::tf {
 
 static Outputs shapes(Node &node) {
   Exprs results;
-  for (Expr input : node.inputs()) {
-    Exprs parts;
-    for (Expr size : input.sizes())
-      parts.push_back(size.cast(node.resultType()).expand(0));
-    if (parts.empty())
-      parts.push_back(
-          node.index(0).cast(node.resultType()).broadcastTo(node.index(0)));
-    results.push_back(node.concat(parts, 0));
-  }
+  for (Expr input : node.inputs())
+    results.push_back(node.stack(input.sizes(), node.resultType()));
   return results;
 }
 
@@ -31,6 +25,67 @@ static Outputs rank(Node &node) {
   return node.index(node[0].rank()).cast(node.resultType());
 }
 
+/// The shapes in inputs 0 and 1, checked to broadcast, with 1s in front of the
+/// shorter.
+static std::pair<Exprs, Exprs> alignShapes(Node &node) {
+  Exprs lhs = node.vector(0), rhs = node.vector(1);
+  size_t rank = std::max(lhs.size(), rhs.size());
+  lhs.insert(lhs.begin(), rank - lhs.size(), node.index(1));
+  rhs.insert(rhs.begin(), rank - rhs.size(), node.index(1));
+  for (auto [left, right] : llvm::zip_equal(lhs, rhs))
+    node.check(equal(left, right) | equal(left, 1) | equal(right, 1),
+               "the sizes {} and {} do not broadcast", {left, right});
+  return {lhs, rhs};
+}
+
+static Outputs broadcastArgs(Node &node) {
+  auto [sizes, others] = alignShapes(node);
+  for (auto [size, other] : llvm::zip_equal(sizes, others))
+    size = other.constant().value_or(1) != 1
+               ? other
+               : select(equal(size, 1), other, size);
+  return node.stack(sizes, node.resultType());
+}
+
+/// For each shape, the axes where it is 1, unless the shapes are equal. Each
+/// axis is a run of 0 or 1 elements, which reductions can read at no cost.
+static Outputs broadcastGradientArgs(Node &node) {
+  auto [lhs, rhs] = alignShapes(node);
+  Expr differ = node.boolean(node[0].shape() != node[1].shape());
+  for (auto [left, right] : llvm::zip_equal(lhs, rhs))
+    differ = differ | notEqual(left, right);
+  Exprs results;
+  for (const Exprs &sizes : {lhs, rhs}) {
+    Exprs runs{node.stack({}, node.resultType())};
+    for (auto [axis, size] : llvm::enumerate(sizes))
+      runs.push_back(node[0].like(axis).broadcastTo(
+          (equal(size, 1) & differ).cast(size.dtype())));
+    results.push_back(node.concat(runs, 0));
+  }
+  return results;
+}
+
+/// Where each input of a concatenation starts, given their shapes.
+static Outputs concatOffset(Node &node) {
+  Exprs first = node.vector(1), results;
+  int64_t rank = std::ssize(first);
+  std::optional<int64_t> joined = node.axisInput(0, rank);
+  if (!joined)
+    return {};
+  Exprs offsets(rank, node.index(0));
+  for (unsigned input : llvm::seq<unsigned>(1, node.op.getInputs().size())) {
+    results.push_back(node.stack(offsets, node.resultType()));
+    Exprs sizes = node.integers(input, rank);
+    for (int64_t axis : llvm::seq(rank))
+      if (axis != *joined)
+        node.check(equal(sizes[axis], first[axis]),
+                   "the sizes {} and {} on axis " + Twine(axis) + " differ",
+                   {first[axis], sizes[axis]});
+    offsets[*joined] = offsets[*joined] + sizes[*joined];
+  }
+  return results;
+}
+
 //===----------------------------------------------------------------------===//
 // Rearranging
 //===----------------------------------------------------------------------===//
@@ -40,7 +95,7 @@ static Outputs rank(Node &node) {
 /// that are on both sides cancel, so that the result is static wherever it can
 /// be.
 static Expr inferMissingSize(Node &node, Expr input, ArrayRef<Expr> sizes) {
-  Expr hasZero = node.scalar(node.ops.getBoolAttr(false));
+  Expr hasZero = node.boolean(false);
   Exprs dividends = input.sizes(), divisors;
   for (Expr size : sizes) {
     hasZero = hasZero | equal(size, 0);
@@ -116,6 +171,17 @@ static Outputs transpose(Node &node) {
   return node[0].transpose(permutation);
 }
 
+static Outputs invertPermutation(Node &node) {
+  node.ranked(0, 1);
+  SmallVector<int64_t> permutation = node.constants(0);
+  if (!isPermutationVector(permutation))
+    return node.refuse() << node.describeInput(0) << " is not a permutation";
+  Exprs inverse;
+  for (int64_t position : invertPermutationVector(permutation))
+    inverse.push_back(node.index(position));
+  return node.stack(inverse, node.resultType());
+}
+
 //===----------------------------------------------------------------------===//
 // Generating
 //===----------------------------------------------------------------------===//
@@ -155,7 +221,21 @@ static Outputs range(Node &node) {
   return start + node.iota(count).cast(start.dtype()) * delta;
 }
 
+static Outputs linSpace(Node &node) {
+  Expr start = node.ranked(0, 0), stop = node.ranked(1, 0);
+  Expr count = node.integers(2, {}).front();
+  node.check(count > 0, "LinSpace needs a positive count but got {}", count);
+  Expr steps = node.iota(count);
+  Expr step = (stop - start) / (count - 1).cast(start.dtype());
+  Expr inner = start + step * steps.cast(start.dtype());
+  return select(equal(steps, 0), start,
+                select(equal(steps, count - 1), stop, inner));
+}
+
 void addShapeRules(RuleTable &table) {
+  table.add("BroadcastArgs", broadcastArgs);
+  table.add("BroadcastGradientArgs", broadcastGradientArgs);
+  table.add("ConcatOffset", concatOffset);
   table.add("Rank", rank);
   table.add("Shape", shapes);
   table.add("ShapeN", shapes);
@@ -163,6 +243,7 @@ void addShapeRules(RuleTable &table) {
 
   table.add("ConjugateTranspose", transpose);
   table.add("ExpandDims", expandDims);
+  table.add("InvertPermutation", invertPermutation);
   table.add("Reshape", reshape);
   table.add("Squeeze", squeeze);
   table.add("Transpose", transpose);
@@ -170,6 +251,7 @@ void addShapeRules(RuleTable &table) {
   table.add("BroadcastTo",
             [](Node &node) { return node[0].broadcastTo(node.vector(1)); });
   table.add("Fill", fill);
+  table.add("LinSpace", linSpace);
   table.add("OnesLike",
             [](Expr x) { return x.like(1).broadcastTo(x.sizes()); });
   table.add("Range", range);

@@ -1,246 +1,168 @@
-// Convolution and pooling, which share their layouts and their padding.
+#include "Window.h"
 
-#include "Node.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 namespace mlir::graft::tf {
 
-using Integers = SmallVector<int64_t>;
+//===----------------------------------------------------------------------===//
+// Layout
+//===----------------------------------------------------------------------===//
 
-namespace {
-/// Presents a node's input and attributes with the channels last.
-class Layout {
-public:
-  Layout(Node &node, int64_t spatialRank)
-      : node(node), order(llvm::to_vector(llvm::seq(spatialRank + 2))) {
-    if (node.hasChannelsFirst())
-      std::rotate(order.begin() + 1, order.begin() + 2, order.end());
-  }
+Layout::Layout(Node &node, int64_t spatialRank)
+    : node(node), order(llvm::to_vector(llvm::seq(spatialRank + 2))) {
+  if (node.hasChannelsFirst())
+    std::rotate(order.begin() + 1, order.begin() + 2, order.end());
+}
 
-  int64_t rank() const { return std::ssize(order); }
+Expr Layout::input(unsigned input) const {
+  return node.ranked(input, rank()).transpose(order);
+}
 
-  Expr input() const { return node.ranked(0, rank()).transpose(order); }
+Exprs Layout::shapeInput(unsigned input) const {
+  Exprs sizes = node.integers(input, rank());
+  for (Expr size : sizes)
+    node.check(size >= 0, node.describeInput(input) + " has the size {}", size);
+  return applyPermutation(sizes, order);
+}
 
-  /// Returns a result to the node's own layout.
-  Expr restore(Expr result) const {
-    Integers inverse(rank());
-    for (int64_t axis : llvm::seq(rank()))
-      inverse[order[axis]] = axis;
-    return result.transpose(inverse);
-  }
+Expr Layout::perWindowInput(unsigned input, Expr batch, ArrayRef<Slide> slides,
+                            Expr channels) const {
+  Exprs sizes{batch};
+  for (const Slide &slide : slides)
+    sizes.push_back(slide.count());
+  sizes.push_back(channels);
+  return node
+      .sized(input, applyPermutation(sizes, invertPermutationVector(order)))
+      .transpose(order);
+}
 
-  /// A positive number for each axis, which is 1 for the batch.
-  Integers perAxis(StringRef name, ArrayRef<int64_t> list) const {
-    if (std::ssize(list) == rank() && list.front() == 1 &&
-        llvm::all_of(list, [](int64_t entry) { return entry > 0; }))
-      return llvm::map_to_vector(order,
-                                 [&](int64_t axis) { return list[axis]; });
-    node.refuse() << "'" << name << "' is " << tg::formatShape(list)
-                  << " but must be " << rank()
-                  << " positive numbers, starting with 1";
-    return Integers(rank(), 1);
-  }
+Expr Layout::restore(Expr result) const {
+  return result.transpose(invertPermutationVector(order));
+}
 
-  /// The spatial entries of an attribute that is 1 for the channels too.
-  Integers spatial(StringRef name) const {
-    Integers list = perAxis(name, node.intListAttr(name));
-    if (list.back() != 1)
-      node.refuse() << "'" << name << "' must be 1 for the channels";
-    return Integers(list.begin() + 1, list.end() - 1);
-  }
+Integers Layout::perAxis(StringRef name, ArrayRef<int64_t> list) const {
+  if (std::ssize(list) == rank() && list.front() == 1 &&
+      llvm::all_of(list, [](int64_t entry) { return entry > 0; }))
+    return applyPermutation(list, order);
+  node.refuse() << "'" << name << "' is " << tg::formatShape(list)
+                << " but must be " << rank()
+                << " positive numbers, starting with 1";
+  return Integers(rank(), 1);
+}
 
-  /// Pads the spatial axes of `x` as the node asks, for windows of `spans`.
-  Expr pad(Expr x, Expr padding, ArrayRef<Expr> spans,
-           ArrayRef<int64_t> strides) const {
-    Exprs low(rank(), node.index(0)), high = low;
-    StringRef mode = node.stringAttr("padding");
-    if (mode == "SAME") {
-      for (int64_t axis : llvm::seq<int64_t>(1, rank() - 1)) {
-        Expr total =
-            padToSame(x.size(axis), spans[axis - 1], strides[axis - 1]);
-        low[axis] = total / 2;
-        high[axis] = total - low[axis];
-      }
-    } else if (mode == "EXPLICIT") {
-      readExplicitPadding(low, high);
-    } else if (mode != "VALID") {
-      node.refuse() << "the padding '" << mode
-                    << "' is not one of SAME, VALID and EXPLICIT";
+Integers Layout::spatial(StringRef name) const {
+  Integers list = perAxis(name, node.intListAttr(name));
+  if (list.back() != 1)
+    node.refuse() << "'" << name << "' must be 1 for the channels";
+  return Integers(list.begin() + 1, list.end() - 1);
+}
+
+/// The padding that gives ceil(size / stride) windows.
+static Expr padToSame(const Slide &slide) {
+  if (slide.stride == 1)
+    return slide.span() - 1;
+  Expr lastStep = (slide.size + (slide.stride - 1)) % slide.stride + 1;
+  return max(slide.span() - lastStep, 0);
+}
+
+Slides Layout::slide(ArrayRef<Expr> sizes, ArrayRef<Expr> taps,
+                     ArrayRef<int64_t> strides,
+                     ArrayRef<int64_t> dilations) const {
+  Slides slides;
+  for (int64_t axis : llvm::seq(rank() - 2))
+    slides.push_back({sizes[axis + 1], node.index(0), node.index(0), taps[axis],
+                      strides[axis], dilations[axis]});
+  StringRef mode = node.stringAttr("padding");
+  if (mode == "SAME") {
+    for (Slide &slide : slides) {
+      Expr total = padToSame(slide);
+      slide.low = total / 2;
+      slide.high = total - slide.low;
     }
-    return x.pad(padding, low, high);
+  } else if (mode == "EXPLICIT") {
+    readExplicitPadding(slides);
+  } else if (mode != "VALID") {
+    node.refuse() << "the padding '" << mode
+                  << "' is not one of SAME, VALID and EXPLICIT";
   }
-
-private:
-  /// The padding that gives ceil(size / stride) windows.
-  static Expr padToSame(Expr size, Expr span, int64_t stride) {
-    if (stride == 1)
-      return span - 1;
-    Expr lastStep = (size + (stride - 1)) % stride + 1;
-    return max(span - lastStep, 0);
-  }
-
-  void readExplicitPadding(Exprs &low, Exprs &high) const {
-    Integers amounts = node.intListAttr("explicit_paddings");
-    if (std::ssize(amounts) != 2 * rank()) {
-      node.refuse() << "'explicit_paddings' must have " << 2 * rank()
-                    << " entries but has " << amounts.size();
-      return;
-    }
-    for (auto [axis, source] : llvm::enumerate(order)) {
-      low[axis] = node.index(amounts[2 * source]);
-      high[axis] = node.index(amounts[2 * source + 1]);
-    }
-    for (Expr amount : {low.front(), high.front(), low.back(), high.back()})
-      if (amount.constant() != 0)
-        node.refuse() << "'explicit_paddings' must be 0 for the batch and the "
-                         "channels";
-  }
-
-  Node &node;
-  /// For each axis here, the node's.
-  Integers order;
-};
-} // namespace
-
-//===----------------------------------------------------------------------===//
-// Convolution
-//===----------------------------------------------------------------------===//
-
-static Outputs convolve(Node &node, const Layout &layout, Expr x, Expr filter,
-                        int64_t groups) {
-  Integers strides = layout.spatial("strides");
-  Integers dilations = layout.spatial("dilations");
-  Exprs spans;
-  for (auto [size, dilation] : llvm::zip(filter.sizes(), dilations))
-    spans.push_back((size - 1) * dilation + 1);
-  node.check(filter.numElements() > 0, "the filter is empty");
-  Expr padded = layout.pad(x, x.like(0), spans, strides);
-  return layout.restore(node.create<tg::ConvOp>(Value(padded), Value(filter),
-                                                ArrayRef(strides),
-                                                ArrayRef(dilations), groups));
+  return slides;
 }
 
-/// TensorFlow takes the groups from the numbers of channels. If those are not
-/// static there is one group, and the call fails where that does not fit.
-template <int64_t spatialRank>
-static Outputs convolution(Node &node) {
-  Layout layout(node, spatialRank);
-  Expr x = layout.input(), filter = node.ranked(1, layout.rank());
-  int64_t channels = x.shape().back(), perGroup = filter.shape()[spatialRank];
-  int64_t groups =
-      perGroup > 0 && channels > perGroup ? channels / perGroup : 1;
-  return convolve(node, layout, x, filter, groups);
-}
-
-/// A convolution with a group for each input channel.
-static Outputs depthwiseConvolution(Node &node) {
-  Layout layout(node, 2);
-  Expr x = layout.input(), filter = node.ranked(1, 4);
-  // A dynamic size is below every static one.
-  int64_t channels = std::max(x.shape()[3], filter.shape()[2]);
-  if (ShapedType::isDynamic(channels))
-    return node.refuse() << "DepthwiseConv2dNative needs a static number of "
-                            "channels; fix it with --input-shape";
-  node.check(equal(x.size(3), filter.size(2)),
-             "the input has {} channels but the filter has {}",
-             {x.size(3), filter.size(2)});
-  filter = filter.reshape({filter.size(0), filter.size(1), node.index(1),
-                           filter.size(3) * channels});
-  return convolve(node, layout, x, filter, channels);
+void Layout::readExplicitPadding(Slides &slides) const {
+  Integers amounts = node.intListAttr("explicit_paddings");
+  if (std::ssize(amounts) != 2 * rank()) {
+    node.refuse() << "'explicit_paddings' must have " << 2 * rank()
+                  << " entries but has " << amounts.size();
+    return;
+  }
+  if (*llvm::min_element(amounts) < 0)
+    node.refuse() << "'explicit_paddings' must not be negative";
+  for (auto [slide, source] : llvm::zip(slides, llvm::drop_begin(order))) {
+    slide.low = node.index(amounts[2 * source]);
+    slide.high = node.index(amounts[2 * source + 1]);
+  }
+  for (int64_t source : {order.front(), order.back()})
+    if (amounts[2 * source] != 0 || amounts[2 * source + 1] != 0)
+      node.refuse() << "'explicit_paddings' must be 0 for the batch and the "
+                       "channels";
 }
 
 //===----------------------------------------------------------------------===//
-// Pooling
+// Patches
 //===----------------------------------------------------------------------===//
 
-namespace {
-class Pooling {
-public:
-  Pooling(Node &node, int64_t spatialRank)
-      : layout(node, spatialRank), node(node),
-        window(readList("ksize", /*input=*/1)),
-        strides(readList("strides", /*input=*/2)) {
-    if (window.back() != strides.back())
-      node.refuse() << "pooling across channels needs a stride equal to the "
-                       "window";
-    Expr channels = layout.input().size(layout.rank() - 1);
-    if (window.back() != 1)
-      node.check(equal(channels % window.back(), 0),
-                 "the window does not divide {} channels", channels);
+Expr padSpatially(Expr x, Expr padding, ArrayRef<Slide> slides) {
+  Exprs low(x.rank(), x.builder().index(0)), high = low;
+  for (auto [axis, slide] : llvm::enumerate(slides)) {
+    low[axis + 1] = slide.low;
+    high[axis + 1] = slide.high;
   }
-
-  Expr reduce(tg::Reduction kind, Expr x, Expr padding) const {
-    Exprs spans;
-    for (int64_t size : ArrayRef(window).drop_front())
-      spans.push_back(node.index(size));
-    x = layout.pad(x, padding, spans, ArrayRef(strides).drop_front());
-    return node.create<tg::ReduceWindowOp>(kind, Value(x), ArrayRef(window),
-                                           ArrayRef(strides));
-  }
-
-  /// How many elements of `x`, not of its padding, each window covers.
-  Expr count(Expr x) const {
-    if (node.stringAttr("padding") == "VALID")
-      return x.like(tg::multiplySizes(window));
-    Exprs sizes = x.sizes();
-    sizes.front() = node.index(1);
-    sizes.back() = node.index(window.back());
-    return reduce(tg::Reduction::sum, x.like(1).broadcastTo(sizes), x.like(0));
-  }
-
-  Layout layout;
-
-private:
-  /// MaxPoolV2 has inputs where the others have attributes.
-  Integers readList(StringRef name, unsigned input) const {
-    bool isInput = node.op.getInputs().size() > input;
-    return layout.perAxis(name, isInput ? node.constants(input)
-                                        : node.intListAttr(name));
-  }
-
-  Node &node;
-  Integers window, strides;
-};
-} // namespace
-
-/// The lowest finite number of the element type of `x`.
-static Expr lowest(Expr x) {
-  if (auto real = dyn_cast<FloatType>(x.dtype()))
-    return x.builder().scalar(
-        FloatAttr::get(real, APFloat::getLargest(real.getFloatSemantics(),
-                                                 /*Negative=*/true)));
-  unsigned width = x.dtype().getIntOrFloatBitWidth();
-  return x.like(tg::isSigned(x.dtype()) ? llvm::minIntN(width) : 0);
+  return x.pad(padding, low, high);
 }
 
-template <int64_t spatialRank>
-static Outputs maxPool(Node &node) {
-  Pooling pooling(node, spatialRank);
-  Expr x = pooling.layout.input();
-  // TensorFlow starts from the lowest finite number, and skips NaN.
-  if (x.isFloat())
-    x = select(x > lowest(x), x, lowest(x));
-  return pooling.layout.restore(
-      pooling.reduce(tg::Reduction::max, x, lowest(x)));
+/// Turns `[N, windows..., taps..., C]` into `[N, (windows, taps)..., C]`.
+static Integers getInterleaving(int64_t spatialRank) {
+  Integers order{0};
+  for (int64_t axis : llvm::seq_inclusive<int64_t>(1, spatialRank))
+    order.append({axis, axis + spatialRank});
+  order.push_back(2 * spatialRank + 1);
+  return order;
 }
 
-template <int64_t spatialRank>
-static Outputs averagePool(Node &node) {
-  Pooling pooling(node, spatialRank);
-  Expr x = pooling.layout.input().widen();
-  Expr sum = pooling.reduce(tg::Reduction::sum, x, x.like(0.0));
-  return pooling.layout.restore((sum / pooling.count(x)).cast(node[0].dtype()));
+Expr extractPatches(Expr x, Expr padding, ArrayRef<Slide> slides) {
+  ExprBuilder &builder = x.builder();
+  x = padSpatially(x, padding, slides);
+  for (int64_t axis : llvm::seq(std::ssize(slides))) {
+    const Slide &slide = slides[axis];
+    Expr starts = builder.iota(slide.count()).expand(1) * slide.stride;
+    x = x.gather(starts + builder.iota(slide.taps) * slide.dilation,
+                 2 * axis + 1);
+  }
+  return x.transpose(
+      invertPermutationVector(getInterleaving(std::ssize(slides))));
 }
 
-void addWindowRules(RuleTable &table) {
-  table.add("Conv2D", convolution<2>);
-  table.add("Conv3D", convolution<3>);
-  table.add("DepthwiseConv2dNative", depthwiseConvolution);
-
-  table.add("AvgPool", averagePool<2>);
-  table.add("AvgPool3D", averagePool<3>);
-  table.add("MaxPool", maxPool<2>);
-  table.add("MaxPool3D", maxPool<3>);
-  table.add("MaxPoolV2", maxPool<2>);
+/// Each position gathers from the windows that cover it, so nothing scatters.
+Expr addPatches(Expr patches, ArrayRef<Slide> slides) {
+  ExprBuilder &builder = patches.builder();
+  Expr x = patches.transpose(getInterleaving(std::ssize(slides)));
+  int64_t axis = 1;
+  for (const Slide &slide : slides) {
+    Expr position = builder.iota(slide.size).expand(1) + slide.low;
+    // Without dilation, only every stride-th tap can fall on a position.
+    int64_t step = slide.dilation == 1 ? slide.stride : 1;
+    Expr tap = position % step +
+               builder.iota(ceilDiv(slide.taps, builder.index(step))) * step;
+    Expr start = position - tap * slide.dilation;
+    Expr window = start / slide.stride;
+    Expr covers = (tap < slide.taps) & (start >= 0) & (window < slide.count()) &
+                  equal(window * slide.stride, start);
+    x = x.flatten(axis, 2)
+            .gatherOr(window * slide.taps + tap, axis, covers, x.like(0))
+            .reduce(tg::Reduction::sum, axis + 1);
+    ++axis;
+  }
+  return x;
 }
 
 } // namespace mlir::graft::tf

@@ -37,7 +37,7 @@ func.func @stride_at_run_time(%x: tensor<?x3xf32>, %i: tensor<1xi32>) -> tensor<
 // -----
 
 func.func @too_many_subscripts(%x: tensor<?xf32>, %i: tensor<2xi32>) -> tensor<*xf32> {
-  // expected-error @+1 {{cannot apply 2 subscripts to the shape [?]}}
+  // expected-error @+1 {{cannot apply 2 subscripts to a tensor of rank 1}}
   %y = tg.node StridedSlice "y"(%x, %i, %i, %i) : (tensor<?xf32>, tensor<2xi32>, tensor<2xi32>, tensor<2xi32>) -> tensor<*xf32>
   return %y : tensor<*xf32>
 }

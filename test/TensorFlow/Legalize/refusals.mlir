@@ -46,3 +46,29 @@ func.func @text_as_a_result() -> tensor<*x!tg.string> {
   %y = tg.node Const "y"() {value = dense<"a"> : tensor<!tg.string>} : () -> tensor<*x!tg.string>
   return %y : tensor<*x!tg.string>
 }
+
+// -----
+
+func.func @axes_that_decide_a_rank(%x: tensor<?x?xf32>, %shape: tensor<2xi32>) -> tensor<*xf32> {
+  %other = tg.constant dense<[3, 4]> : tensor<2xi32>
+  %axes, %others = tg.node BroadcastGradientArgs "axes"(%shape, %other) {T = i32} : (tensor<2xi32>, tensor<2xi32>) -> (tensor<*xi32>, tensor<*xi32>)
+  // expected-error @+1 {{input 'reduction_indices' of Sum must be known at compile time}}
+  %y = tg.node Sum "y"(%x, %axes) : (tensor<?x?xf32>, tensor<*xi32>) -> tensor<*xf32>
+  return %y : tensor<*xf32>
+}
+
+// -----
+
+func.func @equation_of_another_rank(%x: tensor<?x3xf32>) -> tensor<*xf32> {
+  // expected-error @+1 {{the equation 'ijk->k' does not fit an input of the shape}}
+  %y = tg.node Einsum "y"(%x) {N = 1, equation = "ijk->k"} : (tensor<?x3xf32>) -> tensor<*xf32>
+  return %y : tensor<*xf32>
+}
+
+// -----
+
+func.func @stitching_by_fed_indices(%at: tensor<2xi32>, %x: tensor<2xf32>) -> tensor<*xf32> {
+  // expected-error @+1 {{input 'indices' of DynamicStitch must be known at compile time}}
+  %y = tg.node DynamicStitch "y"(%at, %x) {N = 1} : (tensor<2xi32>, tensor<2xf32>) -> tensor<*xf32>
+  return %y : tensor<*xf32>
+}

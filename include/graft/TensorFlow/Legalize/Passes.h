@@ -9,6 +9,9 @@ namespace mlir::graft::tf {
 #define GEN_PASS_REGISTRATION
 #include "graft/TensorFlow/Legalize/Passes.h.inc"
 
+/// Writes a Markdown page that lists the ops which the pass rewrites.
+void printSupportedOps(raw_ostream &out);
+
 } // namespace mlir::graft::tf
 
 #endif // GRAFT_TENSORFLOW_LEGALIZE_PASSES_H

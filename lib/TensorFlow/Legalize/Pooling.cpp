@@ -1,0 +1,187 @@
+// Pooling and its gradients, and the windows themselves as patches.
+
+#include "Window.h"
+
+namespace mlir::graft::tf {
+
+using tg::Reduction;
+
+namespace {
+class Pooling {
+public:
+  /// Pools a tensor of `sizes`. An op that has the input `windowInput` gives
+  /// the window and the strides as inputs rather than attributes.
+  Pooling(Node &node, const Layout &layout, ArrayRef<Expr> sizes,
+          unsigned windowInput)
+      : node(node), layout(layout), sizes(sizes),
+        window(readList("ksize", windowInput)),
+        strides(readList("strides", windowInput + 1)) {
+    if (window.back() != strides.back())
+      node.refuse() << "pooling across channels needs a stride equal to the "
+                       "window";
+    if (window.back() != 1)
+      node.check(equal(sizes.back() % window.back(), 0),
+                 "the window does not divide {} channels", sizes.back());
+    for (int64_t size : ArrayRef(window).drop_front().drop_back())
+      taps.push_back(node.index(size));
+    slides = layout.slide(sizes, taps, ArrayRef(strides).drop_front(),
+                          Integers(taps.size(), 1));
+  }
+
+  Expr reduce(Reduction kind, Expr x, Expr padding) const {
+    return node.create<tg::ReduceWindowOp>(
+        kind, Value(padSpatially(x, padding, slides)), ArrayRef(window),
+        ArrayRef(strides));
+  }
+
+  /// `total` over the elements, not counting padding, that each window covers.
+  Expr average(Expr total) const {
+    if (node.stringAttr("padding") == "VALID")
+      return total / tg::multiplySizes(window);
+    return total /
+           reduce(Reduction::sum, fillImage(total.like(1)), total.like(0));
+  }
+
+  /// One image, and one window of channels, of the scalar `value`.
+  Expr fillImage(Expr value) const {
+    Exprs image = sizes;
+    image.front() = node.index(1);
+    image.back() = node.index(window.back());
+    return value.broadcastTo(image);
+  }
+
+  /// An input that has the shape of the pooled tensor, for a gradient.
+  Expr readPooled(unsigned input) const {
+    if (window.back() != 1)
+      node.refuse() << node.op.getOpType() << " cannot pool across channels";
+    return layout.perWindowInput(input, sizes.front(), slides, sizes.back());
+  }
+
+  /// The patches of `x`, with one axis for all the taps.
+  Expr toPatches(Expr x, Expr padding) const {
+    return extractPatches(x, padding, slides)
+        .flatten(layout.rank() - 1, std::ssize(taps));
+  }
+
+  /// The transpose of `toPatches`.
+  Expr fromPatches(Expr patches) const {
+    return addPatches(patches.reshapeAxes(layout.rank() - 1, 1, taps), slides);
+  }
+
+  Expr numTaps() const { return node.product(taps); }
+
+private:
+  Integers readList(StringRef name, unsigned input) const {
+    bool isInput = node.op.getInputs().size() > input;
+    return layout.perAxis(name, isInput ? node.constants(input)
+                                        : node.intListAttr(name));
+  }
+
+  Node &node;
+  const Layout &layout;
+  Exprs sizes, taps;
+  Integers window, strides;
+  Slides slides;
+};
+} // namespace
+
+/// The lowest finite number of the element type of `x`.
+static Expr lowest(Expr x) {
+  if (auto real = dyn_cast<FloatType>(x.dtype()))
+    return x.builder().scalar(
+        FloatAttr::get(real, APFloat::getLargest(real.getFloatSemantics(),
+                                                 /*Negative=*/true)));
+  unsigned width = x.dtype().getIntOrFloatBitWidth();
+  return x.like(tg::isSigned(x.dtype()) ? llvm::minIntN(width) : 0);
+}
+
+template <int64_t spatialRank>
+static Outputs maxPool(Node &node) {
+  Layout layout(node, spatialRank);
+  Expr x = layout.input();
+  Pooling pooling(node, layout, x.sizes(), /*windowInput=*/1);
+  // TensorFlow starts from the lowest finite number, and skips NaN.
+  if (x.isFloat())
+    x = select(x > lowest(x), x, lowest(x));
+  return layout.restore(pooling.reduce(Reduction::max, x, lowest(x)));
+}
+
+/// TensorFlow starts at a window's first element and moves on to each that is
+/// greater, so ties go to the first, and a NaN wins only if it is first.
+static Outputs maxPoolGrad(Node &node) {
+  Layout layout(node, 2);
+  Expr x = layout.input();
+  Pooling pooling(node, layout, x.sizes(), /*windowInput=*/3);
+  pooling.readPooled(1);
+  constexpr int64_t tapAxis = 3;
+  auto findMax = [&](Expr patches) {
+    return node.create<tg::ArgReduceOp>(Reduction::max, Value(patches), tapAxis)
+        .expand(tapAxis);
+  };
+  Expr tap = node.iota(pooling.numTaps()).expand(1);
+  Expr first = findMax(
+      pooling.toPatches(pooling.fillImage(node.index(1)), node.index(0)));
+  Expr least = x.isFloat() ? x.like(-std::numeric_limits<double>::infinity())
+                           : lowest(x);
+  Expr patches = pooling.toPatches(x, least);
+  if (x.isFloat())
+    patches = select(isNan(patches), select(equal(tap, first), -least, least),
+                     patches);
+  Expr isWinner = equal(tap, max(findMax(patches), first));
+  Expr dy = pooling.readPooled(2).widen().expand(tapAxis);
+  return layout.restore(
+      pooling.fromPatches(select(isWinner, dy, 0)).cast(x.dtype()));
+}
+
+template <int64_t spatialRank>
+static Outputs averagePool(Node &node) {
+  Layout layout(node, spatialRank);
+  Expr x = layout.input().widen();
+  Pooling pooling(node, layout, x.sizes(), /*windowInput=*/1);
+  Expr total = pooling.reduce(Reduction::sum, x, x.like(0.0));
+  return layout.restore(pooling.average(total).cast(node[0].dtype()));
+}
+
+template <int64_t spatialRank>
+static Outputs averagePoolGrad(Node &node) {
+  Layout layout(node, spatialRank);
+  Pooling pooling(node, layout, layout.shapeInput(0), /*windowInput=*/2);
+  constexpr int64_t tapAxis = spatialRank + 1;
+  Expr shares = pooling.average(pooling.readPooled(1).widen()).expand(tapAxis);
+  Exprs sizes = shares.sizes();
+  sizes[tapAxis] = pooling.numTaps();
+  return layout.restore(
+      pooling.fromPatches(shares.broadcastTo(sizes)).cast(node[1].dtype()));
+}
+
+template <int64_t spatialRank>
+static Outputs patches(Node &node) {
+  Layout layout(node, spatialRank);
+  Expr x = layout.input();
+  Exprs taps;
+  for (int64_t size : layout.spatial("ksizes"))
+    taps.push_back(node.index(size));
+  Integers rates = node.hasAttr("rates") ? layout.spatial("rates")
+                                         : Integers(spatialRank, 1);
+  Slides slides =
+      layout.slide(x.sizes(), taps, layout.spatial("strides"), rates);
+  return extractPatches(x, x.like(0), slides)
+      .flatten(spatialRank + 1, spatialRank + 1);
+}
+
+void addPoolingRules(RuleTable &table) {
+  table.add("AvgPool", averagePool<2>);
+  table.add("AvgPool3D", averagePool<3>);
+  table.add("AvgPool3DGrad", averagePoolGrad<3>);
+  table.add("AvgPoolGrad", averagePoolGrad<2>);
+  table.add("MaxPool", maxPool<2>);
+  table.add("MaxPool3D", maxPool<3>);
+  table.add("MaxPoolGrad", maxPoolGrad);
+  table.add("MaxPoolGradV2", maxPoolGrad);
+  table.add("MaxPoolV2", maxPool<2>);
+
+  table.add("ExtractImagePatches", patches<2>);
+  table.add("ExtractVolumePatches", patches<3>);
+}
+
+} // namespace mlir::graft::tf

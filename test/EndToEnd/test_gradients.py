@@ -1,0 +1,171 @@
+"""The ops that TensorFlow writes into graphs for gradients."""
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from oracle import integers, normal, spec
+
+raw = tf.raw_ops
+
+
+def gradients(function):
+    """The gradients of the sum of the squares of `function`'s results, one result at a time."""
+
+    def differentiate(*inputs):
+        results = tf.nest.flatten(function(*inputs))
+        each = [tf.gradients(y, inputs, y) for y in results]
+        return [gradient for gradient in tf.nest.flatten(each) if gradient is not None]
+
+    return differentiate
+
+
+def test_elementwise_gradients(build):
+    def apply(a, b):
+        of_results = [raw.TanhGrad, raw.SigmoidGrad, raw.SqrtGrad, raw.RsqrtGrad, raw.InvGrad]
+        of_inputs = [raw.ReluGrad, raw.Relu6Grad, raw.LeakyReluGrad]
+        of_inputs += [raw.SoftplusGrad, raw.SoftsignGrad]
+        return (
+            [op(y=a, dy=b) for op in of_results]
+            + [op(gradients=b, features=a) for op in of_inputs]
+            + [op(gradients=b, outputs=a) for op in (raw.EluGrad, raw.SeluGrad)]
+        )
+
+    program = build(apply, spec(None), spec(None))
+    program.check(normal(50) * 4, normal(50, seed=1))
+    edges = np.meshgrid(np.float32([0, 6, -1, np.inf]), np.float32([0, 1, -2, np.nan]))
+    program.check(*(edge.ravel() for edge in edges))
+    program.check_fails(normal(3), normal(1), match="TanhGrad")
+
+
+def test_broadcasts_that_are_decided_at_run_time(build):
+    def apply(x, y):
+        axes = raw.BroadcastGradientArgs(s0=tf.shape(x), s1=tf.shape(y))
+        old_style = tf.reshape(-tf.reduce_sum(x * y, axes[1]), tf.shape(y))
+        shape = tf.broadcast_dynamic_shape(tf.shape(x), tf.shape(y))
+        return [*gradients(tf.multiply)(x, y), old_style, *axes, shape]
+
+    program = build(apply, spec(None, None), spec(None, None))
+    for x, y in [((3, 20), (3, 20)), ((1, 20), (3, 1)), ((1, 4), (1, 4)), ((0, 1), (1, 1))]:
+        program.check(normal(*x), normal(*y, seed=1))
+    program.check_fails(normal(2, 3), normal(2, 4), match="3 and 4")
+
+
+def test_reductions_along_fed_axes(build):
+    def apply(x, axes):
+        return [reduce(x, axes, keepdims=True) for reduce in (tf.reduce_mean, tf.reduce_max)]
+
+    program = build(apply, spec(None, 4, None), spec(2, dtype=np.int32))
+    for axes in [(0, 1), (-1, 0)]:
+        program.check(normal(3, 4, 5), np.int32(axes))
+    program.check_fails(normal(3, 4, 5), np.int32([0, 3]), match="Mean.*out of range")
+    program.check_fails(normal(3, 4, 5), np.int32([1, -2]), match="Mean.*twice")
+
+
+def test_gradients_of_data_movement(build):
+    def apply(x):
+        return [
+            x[1:, ::-2],
+            x[-1, None, ..., 1::3],
+            x[5:2],
+            tf.concat([x, x[:, :2] * 2], -1),
+            tf.transpose(x),
+            tf.reduce_sum(x, 1),
+            tf.pad(x, [[0, 1], [2, 1]], "REFLECT"),
+            tf.pad(x, [[2, 0], [2, 3]], "SYMMETRIC"),
+        ]
+
+    program = build(gradients(apply), spec(None, None))
+    for shape in [(2, 3), (7, 20)]:
+        program.check(normal(*shape))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"strides": 1, "padding": "SAME", "dilations": [2, 1]},
+        {"strides": 1, "padding": [[0, 0], [4, 0], [1, 3], [0, 0]]},
+        {"strides": [2, 3], "padding": "VALID"},
+        {"strides": 2, "padding": "SAME", "dilations": [2, 3]},
+    ],
+)
+def test_convolution_gradients(build, options):
+    program = build(
+        gradients(lambda x, w: tf.nn.conv2d(x, w, **options)),
+        spec(None, None, None, 3),
+        spec(3, 2, 3, 5),
+    )
+    for shape in [(2, 9, 10, 3), (1, 4, 2, 3)]:
+        program.check(normal(*shape), normal(3, 2, 3, 5))
+
+
+def test_depthwise_and_3d_convolution_gradients(build):
+    def apply(x, w):
+        return [
+            tf.nn.depthwise_conv2d(x, w, [1, 1, 1, 1], "SAME"),
+            tf.nn.depthwise_conv2d(x, w, [1, 2, 2, 1], "VALID"),
+            tf.nn.conv3d(x[None], w[None], [1, 2, 1, 2, 1], "SAME"),
+        ]
+
+    program = build(gradients(apply), spec(None, None, None, 3), spec(3, 2, 3, 2))
+    program.check(normal(3, 8, 7, 3), normal(3, 2, 3, 2))
+
+
+def test_depthwise_convolution_with_dynamic_channels(build):
+    program = build(
+        gradients(lambda x, w: tf.nn.depthwise_conv2d(x, w, [1, 1, 1, 1], "SAME")),
+        *[spec(None, None, None, None)] * 2,
+    )
+    for shape in [(3, 2, 4, 2), (1, 1, 1, 3)]:
+        program.check(normal(2, 6, 5, shape[2]), normal(*shape))
+
+
+def test_a_gradient_of_the_wrong_size_fails(build):
+    program = build(
+        lambda dy, w: tf.nn.conv2d_transpose(dy, w, [1, 6, 6, 2], 2, name="up"),
+        spec(1, None, 3, 4),
+        spec(3, 3, 2, 4),
+    )
+    program.check(normal(1, 3, 3, 4), normal(3, 3, 2, 4))
+    program.check_fails(normal(1, 4, 3, 4), normal(3, 3, 2, 4), match="up.*size 3 on axis 1")
+
+
+def test_pooling_gradients(build):
+    def apply(x):
+        return [
+            tf.nn.avg_pool2d(x, 3, 2, "SAME"),
+            tf.nn.avg_pool3d(x[None], 2, [1, 3, 1], "VALID"),
+            tf.nn.max_pool2d(x, 3, 2, "SAME"),
+            tf.nn.max_pool2d(x, 2, 1, "VALID"),
+        ]
+
+    program = build(gradients(apply), spec(None, None, None, 3))
+    program.check(normal(2, 9, 6, 3))
+    program.check(integers(-1, 2, 2, 4, 5, 3).astype(np.float32))
+
+
+def test_cross_entropies(build):
+    def apply(logits, labels):
+        return [
+            *raw.SparseSoftmaxCrossEntropyWithLogits(features=logits, labels=labels, name="loss"),
+            *raw.SoftmaxCrossEntropyWithLogits(features=logits, labels=tf.abs(logits[:1])),
+            raw.InTopKV2(predictions=tf.round(logits), targets=labels * 2 - 1, k=3),
+        ]
+
+    program = build(apply, spec(None, None), spec(None, dtype=np.int32))
+    program.check(normal(20, 7) * 30, integers(0, 7, 20))
+    program.check_fails(normal(2, 7), np.int32([0, 7]), match="loss.*label 7")
+
+
+@pytest.mark.parametrize("layout", ["NHWC", "NCHW"])
+def test_batch_normalization(build, layout):
+    def apply(x, scale):
+        results = [raw.BiasAddGrad(out_backprop=x, data_format=layout)]
+        for training in (True, False):
+            y, mean, variance = tf.compat.v1.nn.fused_batch_norm(
+                x, scale, -scale, scale, scale * scale, 0.01, layout, training, None, 0.25
+            )
+            results += [y, mean, variance, tf.gradients(y, x, tf.exp(x))]
+        return results
+
+    program = build(apply, spec(None, 3, None, 3), spec(3))
+    program.check(normal(2, 3, 5, 3), normal(3), tolerance=1e-4)
