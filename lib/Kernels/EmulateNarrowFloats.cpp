@@ -108,8 +108,14 @@ Value emulate(Operation *op) {
     return {};
   Type type = op->getResult(0).getType();
   Value narrow;
-  if (auto round = dyn_cast<arith::TruncFOp>(op)) {
-    Int bits = toBits(b, round.getIn());
+  if (isa<arith::TruncFOp, arith::SIToFPOp, arith::UIToFPOp>(op)) {
+    // Upstream merges a conversion from an integer with the rounding after it.
+    Value wide = op->getOperand(0);
+    if (!isa<arith::TruncFOp>(op)) {
+      wide = b.clone(*op)->getResult(0);
+      wide.setType(b.getF32Type());
+    }
+    Int bits = toBits(b, wide);
     narrow = b.convert(
         type.isF16() ? roundToHalf(b, bits) : roundToBFloat(b, bits), stored);
   } else if (auto constant = dyn_cast<arith::ConstantOp>(op)) {

@@ -20,3 +20,10 @@ func.func @ties_round_to_even() -> (f16, f16) {
   %infinity = arith.truncf %above_largest : f32 to f16
   return %one, %infinity : f16, f16
 }
+
+// CHECK-LABEL: @integers_convert_through_float32
+// CHECK: arith.sitofp %{{.*}} : i32 to f32
+func.func @integers_convert_through_float32(%n: i32) -> f16 {
+  %x = arith.sitofp %n : i32 to f16
+  return %x : f16
+}
