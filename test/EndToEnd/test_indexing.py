@@ -98,3 +98,12 @@ def test_results_that_are_inputs_constants_or_each_other(build):
     for result in program.check(normal(20)):
         result[...] = 0
     program.check(normal(20))
+
+
+def test_widened_integers_compare_with_constants(build):
+    def apply(table, at):
+        return tf.gather(table, at - 1), tf.range(tf.size(at, tf.int64)) < 2
+
+    program = build(apply, spec(4), spec(None, dtype=np.int32))
+    program.check(normal(4), np.int32([4, 1, 2, 3]))
+    program.check_fails(normal(4), np.int32([0]), match="index -1")

@@ -82,6 +82,24 @@ void preserveRounding(spirv::ModuleOp module) {
   });
 }
 
+/// Mesa 22's lavapipe gets the comparison of a sign-extended integer with a
+/// constant wrong, so extend with zeros, and then move the sign bit's weight.
+void avoidSignExtension(spirv::ModuleOp module) {
+  module.walk([](spirv::SConvertOp op) {
+    Type type = op.getType();
+    unsigned width = op.getOperand().getType().getIntOrFloatBitWidth();
+    if (width >= type.getIntOrFloatBitWidth())
+      return;
+    ImplicitLocOpBuilder b(op.getLoc(), op);
+    Value sign = spirv::ConstantOp::create(
+        b, type, b.getIntegerAttr(type, int64_t{1} << (width - 1)));
+    Value bits = spirv::UConvertOp::create(b, type, op.getOperand());
+    Value biased = spirv::BitwiseXorOp::create(b, bits, sign);
+    op.replaceAllUsesWith(spirv::ISubOp::create(b, biased, sign).getResult());
+    op.erase();
+  });
+}
+
 LogicalResult validate(ArrayRef<uint32_t> code, Location loc) {
   spvtools::SpirvTools tools(SPV_ENV_VULKAN_1_2);
   tools.SetMessageConsumer([&](spv_message_level_t, const char *,
@@ -115,6 +133,7 @@ struct GPUToSPIRV : impl::GPUToSPIRVPassBase<GPUToSPIRV> {
 
     spirv::ModuleOp module = *scratch.getOps<spirv::ModuleOp>().begin();
     unbindPushConstants(module);
+    avoidSignExtension(module);
     preserveSpecialValues(module);
     preserveRounding(module);
     OpPassManager declare(spirv::ModuleOp::getOperationName());
