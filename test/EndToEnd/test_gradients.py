@@ -169,3 +169,12 @@ def test_batch_normalization(build, layout):
 
     program = build(apply, spec(None, 3, None, 3), spec(3))
     program.check(normal(2, 3, 5, 3), normal(3), tolerance=1e-4)
+
+
+def test_local_response_normalization(build):
+    program = build(
+        gradients(lambda x: tf.nn.lrn(x, depth_radius=2, bias=2, alpha=0.3, beta=0.75)),
+        spec(None, 2, 3, None),
+    )
+    for channels in (1, 11):
+        program.check(normal(2, 2, 3, channels))

@@ -1,4 +1,4 @@
-// Softmax, the losses and scores over classes, and batch normalization.
+// Softmax, the losses and scores over classes, and the normalization of images.
 
 #include "Node.h"
 
@@ -176,6 +176,48 @@ static Outputs batchNormGrad(Node &node) {
   return Exprs{dx.cast(node[0].dtype()), dScale, dOffset, unused, unused};
 }
 
+//===----------------------------------------------------------------------===//
+// Local response normalization
+//===----------------------------------------------------------------------===//
+
+/// For each channel, the sum over those within the node's radius.
+static Expr sumNeighbours(Node &node, Expr x) {
+  int64_t radius = node.intAttr("depth_radius");
+  if (radius < 0 || radius > llvm::maxIntN(32)) {
+    node.refuse() << "'depth_radius' cannot be " << radius;
+    return x;
+  }
+  radius = std::min(radius, x.size(3).constant().value_or(radius));
+  SmallVector<int64_t> window{1, 1, 1, 2 * radius + 1}, strides(4, 1);
+  Expr padded =
+      x.padAlong(3, x.like(0), node.index(radius), node.index(radius));
+  return node.create<tg::ReduceWindowOp>(Reduction::sum, Value(padded),
+                                         ArrayRef(window), ArrayRef(strides));
+}
+
+static Expr measureResponse(Node &node, Expr x) {
+  return sumNeighbours(node, x * x) * node.floatAttr("alpha") +
+         node.floatAttr("bias");
+}
+
+static Outputs localResponse(Node &node) {
+  Expr x = node.ranked(0, 4).widen();
+  Expr factor =
+      apply<tg::PowOp>(measureResponse(node, x), -node.floatAttr("beta"));
+  return (x * factor).cast(node[0].dtype());
+}
+
+static Outputs localResponseGrad(Node &node) {
+  Expr dy = node.ranked(0, 4).widen();
+  Expr x = node.sized(1, dy.sizes()).widen(),
+       y = node.sized(2, dy.sizes()).widen();
+  Expr response = measureResponse(node, x);
+  double alpha = node.floatAttr("alpha"), beta = node.floatAttr("beta");
+  Expr dx = dy * apply<tg::PowOp>(response, -beta) -
+            2 * alpha * beta * x * sumNeighbours(node, dy * y / response);
+  return dx.cast(node[0].dtype());
+}
+
 void addNormalizationRules(RuleTable &table) {
   table.add("InTopK", inTopK);
   table.add("InTopKV2", inTopK);
@@ -190,6 +232,9 @@ void addNormalizationRules(RuleTable &table) {
   table.add("FusedBatchNormGradV3", batchNormGrad);
   table.add("FusedBatchNormV2", batchNorm);
   table.add("FusedBatchNormV3", batchNorm);
+
+  table.add("LRN", localResponse);
+  table.add("LRNGrad", localResponseGrad);
 }
 
 } // namespace mlir::graft::tf
