@@ -17,6 +17,7 @@ graft_library(GraftTarget
   CPU/ChooseTiles.cpp
   CPU/KernelsToCPU.cpp
   CPU/Packing.cpp
+  CPU/ReductionLoops.cpp
   CPU/RowSchedule.cpp
   CPU/Tile.cpp
   CPU/TiledSchedule.cpp

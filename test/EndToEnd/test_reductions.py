@@ -67,3 +67,14 @@ def test_pools(build, padding):
     program = build(pool, spec(None, None, None, 20))
     for shape in [(2, 9, 8, 20), (1, 3, 3, 20)]:
         program.check(normal(*shape))
+
+
+def test_long_sums_do_not_drift(build):
+    weights = np.float32([1, 2, 3])
+    program = build(
+        lambda x: (tf.reduce_mean(x), tf.reduce_mean(x * weights), tf.reduce_mean(x, 0)),
+        spec(None, 3),
+    )
+    results = program.run(np.full((2_000_000, 3), 0.1, np.float32))
+    for result, want in zip(results, [0.1, 0.2, 0.1], strict=True):
+        np.testing.assert_allclose(result, want, rtol=1e-4)

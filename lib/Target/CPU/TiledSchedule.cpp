@@ -1,6 +1,7 @@
 // The one register-tiled kernel. Products, convolutions, pools and column sums
 // differ only in the loads that the vectorizer emits for it.
 
+#include "ReductionLoops.h"
 #include "Schedule.h"
 
 #include "graft/Kernels/Builders.h"
@@ -89,6 +90,8 @@ private:
         std::max<int64_t>(getConstant(length).value_or(INT64_MAX) / 2, 1));
     Value unrolledEnd = length - length % copies;
 
+    ReductionLoops loops(b, reduce,
+                         /*hasRoom=*/std::ssize(points) <= minChains);
     auto sweep = [&](ValueRange outer, ValueRange totals) {
       auto step = [&](Int first, ValueRange sums) {
         Values next;
@@ -101,8 +104,7 @@ private:
         }
         return next;
       };
-      Values next =
-          b.loop(b.index(0), unrolledEnd, b.index(copies), totals, step);
+      Values next = loops.loop(unrolledEnd, copies, totals, step);
       llvm::copy(b.loop(unrolledEnd, length, b.index(1),
                         ValueRange(next).take_front(count), step),
                  next.begin());
@@ -112,7 +114,7 @@ private:
     Combiner combiner = reduce.getCombiner();
     Value identity = frame.splat(
         arith::ConstantOp::create(b, getIdentity(combiner, reduce.getType())));
-    Values sums = b.loopNest(extents, Values(count * copies, identity), sweep);
+    Values sums = loops.nest(extents, Values(count * copies, identity), sweep);
     for (size_t number = count; number < sums.size(); ++number)
       sums[number % count] =
           buildCombine(b, combiner, sums[number % count], sums[number]);

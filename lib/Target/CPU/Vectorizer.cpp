@@ -1,5 +1,7 @@
 #include "Vectorizer.h"
 
+#include "ReductionLoops.h"
+
 #include "graft/Kernels/Builders.h"
 #include "graft/Support/Storage.h"
 #include "graft/Target/Host/Memory.h"
@@ -264,6 +266,7 @@ Lanes Vectorizer::emitReduce(ReduceOp reduce) {
   int64_t chains = isShort ? 1 : reductionChains;
   Value chainedEnd = length - length % (chains * lanes);
 
+  ReductionLoops loops(b, reduce, /*hasRoom=*/true);
   auto sweep = [&](ValueRange outer, ValueRange totals) {
     auto step = [&](Value first, Value active, Value total) {
       Vectorizer scope = nest();
@@ -271,14 +274,13 @@ Lanes Vectorizer::emitReduce(ReduceOp reduce) {
       scope.bindLanes(reduce.getIndices().back(), first, active);
       return scope.accumulate(reduce, total);
     };
-    Values next = b.loop(b.index(0), chainedEnd, b.index(chains * lanes),
-                         totals, [&](Int first, ValueRange sums) {
-                           Values stepped;
-                           for (int64_t chain = 0; chain < chains; ++chain)
-                             stepped.push_back(
-                                 step(first + chain * lanes, {}, sums[chain]));
-                           return stepped;
-                         });
+    Values next = loops.loop(
+        chainedEnd, chains * lanes, totals, [&](Int first, ValueRange sums) {
+          Values stepped;
+          for (int64_t chain = 0; chain < chains; ++chain)
+            stepped.push_back(step(first + chain * lanes, {}, sums[chain]));
+          return stepped;
+        });
     next.front() =
         b.loop(chainedEnd, length, b.index(lanes), next.front(),
                [&](Int first, ValueRange sum) {
@@ -292,7 +294,7 @@ Lanes Vectorizer::emitReduce(ReduceOp reduce) {
   Combiner combiner = reduce.getCombiner();
   Value identity = frame.splat(
       arith::ConstantOp::create(b, getIdentity(combiner, reduce.getType())));
-  Values totals = b.loopNest(extents, Values(chains, identity), sweep);
+  Values totals = loops.nest(extents, Values(chains, identity), sweep);
   Value total = totals.front();
   for (Value other : llvm::drop_begin(totals))
     total = buildCombine(b, combiner, total, other);
