@@ -75,7 +75,7 @@ private:
 
   void addLinalgPhase(OpPassManager &passes) const {
     passes.addPass(createWidenNarrowFloatsPass());
-    passes.addPass(createTGToLinalgPass());
+    passes.addPass(createTGToLinalgPass({/*indexBits=*/onVulkan ? 32 : 64}));
   }
 
   void addKernelPhase(OpPassManager &passes) const {

@@ -11,6 +11,11 @@ namespace mlir::graft::kernel {
 
 namespace {
 
+/// LLVM takes more than linear time over one function, so past this much
+/// unrolling only the likes of counters and shapes become scalars.
+constexpr int64_t maxUnrolledCopies = 2048;
+constexpr int64_t alwaysUnrolledCopies = 4;
+
 /// A list of values that crosses a region's edge: each sender's operands become
 /// the arguments of `block`, if any, and the op's results if `toResults`.
 struct Edge {
@@ -53,6 +58,7 @@ class Placement {
 public:
   Placement(func::FuncOp function, const PlaceScalarsPassOptions &options)
       : options(options) {
+    findSmallKernels(function);
     bool changed = true;
     while (changed) {
       size_t before = buffers.size();
@@ -71,20 +77,37 @@ public:
   }
 
   bool isSmall(GenerateOp kernel) const {
-    std::optional<int64_t> count = getConstantProduct(kernel.getExtents());
-    if (!count || *count > options.maxElements)
-      return false;
-    // Enough for a product of two matrices that are themselves small.
-    int64_t maxTerms = 4 * options.maxElements / std::max<int64_t>(*count, 1);
-    return llvm::all_of(kernel.getBody()->getOps<ReduceOp>(),
-                        [&](ReduceOp reduce) {
-                          std::optional<int64_t> terms =
-                              getConstantProduct(reduce.getExtents());
-                          return terms && *terms <= maxTerms;
-                        });
+    return smallKernels.contains(kernel);
   }
 
 private:
+  /// How many copies of its body unrolling `kernel` makes, if it is small.
+  std::optional<int64_t> countCopies(GenerateOp kernel) const {
+    std::optional<int64_t> count = getConstantProduct(kernel.getExtents());
+    if (!count || *count > options.maxElements)
+      return std::nullopt;
+    // Enough for a product of two matrices that are themselves small.
+    int64_t maxTerms = 4 * options.maxElements / std::max<int64_t>(*count, 1);
+    int64_t copies = *count;
+    for (ReduceOp reduce : kernel.getBody()->getOps<ReduceOp>()) {
+      std::optional<int64_t> terms = getConstantProduct(reduce.getExtents());
+      if (!terms || *terms > maxTerms)
+        return std::nullopt;
+      copies += *count * *terms;
+    }
+    return copies;
+  }
+
+  void findSmallKernels(func::FuncOp function) {
+    int64_t copiesLeft = maxUnrolledCopies;
+    function.walk([&](GenerateOp kernel) {
+      std::optional<int64_t> copies = countCopies(kernel);
+      if (copies &&
+          (*copies <= alwaysUnrolledCopies || (copiesLeft -= *copies) >= 0))
+        smallKernels.insert(kernel);
+    });
+  }
+
   bool isOnHost(Value array) const {
     while (auto cast = array.getDefiningOp<CastOp>())
       array = cast.getInput();
@@ -104,9 +127,10 @@ private:
           continue;
         bool small =
             type.hasStaticCount() && type.getCount() <= options.maxElements;
-        bool onHost = llvm::all_of(edge.senders, [&](auto sender) {
-          return isOnHost(sender[position].get());
-        });
+        bool onHost =
+            llvm::all_of(edge.senders, [&](const MutableOperandRange &sender) {
+              return isOnHost(sender[position].get());
+            });
         if (!small || !onHost)
           buffers.insert_range(edge.getReceivers(op, position));
       }
@@ -114,6 +138,7 @@ private:
   }
 
   PlaceScalarsPassOptions options;
+  DenseSet<Operation *> smallKernels;
   /// The arrays that kernels on the target may have written.
   DenseSet<Value> buffers;
 };
@@ -208,7 +233,7 @@ void splitEdges(Operation *op, ArrayRef<BitVector> splits) {
   ScalarBuilder b(op);
   SmallVector<Type> types;
   for (auto [edge, split] : llvm::zip_equal(getEdges(op), splits)) {
-    for (MutableOperandRange sender : edge.senders)
+    for (const MutableOperandRange &sender : edge.senders)
       types = sendElements(sender, split);
     if (!edge.block)
       continue;

@@ -152,3 +152,15 @@ def test_more_scalars_than_push_constants_hold(build):
 def test_complex_numbers_are_refused(build):
     with pytest.raises(graft.Error, match="complex"):
         build(lambda x: x + x, spec(None, dtype=np.complex64))
+
+
+@pytest.mark.parametrize("wide", [np.int32, np.int64, np.uint64])
+def test_widened_integers_compare_with_constants(build, wide):
+    def compare(*narrow):
+        widened = [tf.cast(x, wide) for x in (*narrow, tf.range(tf.size(narrow[0])))]
+        limits = [0, 7, 2**31 - 1, *([-3] if wide != np.uint64 else [])]
+        return [tf.stack([f(x, n) for f in (tf.less, tf.greater) for n in limits]) for x in widened]
+
+    types = [np.int8, np.uint8, np.int16, np.int32, np.uint32]
+    program = build(compare, *(spec(None, dtype=each) for each in types))
+    program.check(*(np.arange(-10, 10).astype(each) for each in types))

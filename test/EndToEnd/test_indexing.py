@@ -70,7 +70,7 @@ def test_a_fed_size_too_large_is_an_error(build):
     program.check(np.int64([5, 6]))
     with pytest.raises(graft.Error, match="too many elements"):
         program.run(np.int64([2**32, 2**32]))
-    with pytest.raises(graft.Error, match=r"memory|too large"):
+    with pytest.raises(graft.Error, match=r"memory|too many elements"):
         program.run(np.int64([2**30, 2**30]))
 
 
@@ -107,3 +107,19 @@ def test_widened_integers_compare_with_constants(build):
     program = build(apply, spec(4), spec(None, dtype=np.int32))
     program.check(normal(4), np.int32([4, 1, 2, 3]))
     program.check_fails(normal(4), np.int32([0]), match="index -1")
+
+
+def test_gather_by_computed_int32_indices(build):
+    table = normal(10, 3)
+    program = build(lambda x: tf.gather(table, tf.argmax(x, 1, tf.int32)), spec(None, 10))
+    program.check(normal(30, 10))
+
+
+def test_sizes_past_the_targets_indices_never_wrap(build, target):
+    program = build(lambda n: tf.range(n)[-20:], spec(dtype=np.int64))
+    program.check(np.int64(50))
+    if target == "vulkan":
+        with pytest.raises(graft.Error, match="too many elements"):
+            program.run(np.int64(3 * 10**9))
+    else:
+        assert program.run(np.int64(3 * 10**9))[0][-1] == 3 * 10**9 - 1

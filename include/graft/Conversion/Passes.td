@@ -27,6 +27,10 @@ def TGToLinalgPass : Pass<"graft-tg-to-linalg", "::mlir::func::FuncOp"> {
     Sizes that are known to be equal are the same SSA value, also across the
     trips of a loop.
   }];
+  let options = [
+    Option<"indexBits", "index-bits", "int64_t", "64",
+           "The width of the target's indices, which every tensor must fit">,
+  ];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::graft::kernel::KernelDialect",
     "::mlir::linalg::LinalgDialect", "::mlir::math::MathDialect",

@@ -90,6 +90,16 @@ LogicalResult lowerWhile(tg::WhileOp op, Lowering &b) {
   SmallVector<Type> types = getResultTypes(op);
   SmallVector<Location> locations(types.size(), op.getLoc());
   KnownSizes known = getSizes(inits);
+  auto forEachSize =
+      [&](function_ref<void(std::pair<Value, size_t>, Value &)> visit) {
+        for (auto [result, sizes] : llvm::zip_equal(op.getResults(), known))
+          for (auto [axis, size] : llvm::enumerate(sizes))
+            visit({result, axis}, size);
+      };
+  forEachSize([&](std::pair<Value, size_t> which, Value &size) {
+    if (b.changingSizes.contains(which))
+      size = {};
+  });
 
   auto loop = scf::WhileOp::create(b, types, getValues(inits));
   while (true) {
@@ -103,6 +113,10 @@ LogicalResult lowerWhile(tg::WhileOp op, Lowering &b) {
     b.forgetSizesWithin(loop);
     after->erase();
   }
+  forEachSize([&](std::pair<Value, size_t> which, Value &size) {
+    if (!size)
+      b.changingSizes.insert(which);
+  });
 
   Block *before = b.createBlock(&loop.getBefore(), {}, types, locations);
   bind(b, condition.getArguments(), before->getArguments(), known);

@@ -17,7 +17,8 @@ std::string formatShape(size_t rank) {
   return "[" + llvm::join(SmallVector<StringRef>(rank, "{}"), ", ") + "]";
 }
 
-Lowering::Lowering(Operation *op) : ScalarBuilder(op) {
+Lowering::Lowering(Operation *op, int64_t maxElements)
+    : ScalarBuilder(op), maxElements(maxElements) {
   addControlFlowLowerings(*this);
   addElementwiseLowerings(*this);
   addIndexingLowerings(*this);
@@ -52,7 +53,7 @@ Tensor Lowering::measure(Value value) {
   return tensor;
 }
 
-Tensor Lowering::conform(Tensor tensor, Type type) {
+Tensor Lowering::conform(const Tensor &tensor, Type type) {
   RankedTensorType wanted = getSignlessType(type);
   Values sizes = tensor.sizes;
   Int fits = boolean(true);
@@ -82,8 +83,8 @@ Tensor Lowering::conform(Tensor tensor, Type type) {
   return {tensor::CastOp::create(*this, wanted, value), sizes};
 }
 
-void Lowering::setResult(Operation *op, Tensor tensor) {
-  set(op->getResult(0), conform(std::move(tensor), op->getResult(0).getType()));
+void Lowering::setResult(Operation *op, const Tensor &tensor) {
+  set(op->getResult(0), conform(tensor, op->getResult(0).getType()));
 }
 
 void Lowering::define(Operation *op, ValueRange sizes, ElementFunction body) {
@@ -124,8 +125,10 @@ void Lowering::forgetSizesWithin(Operation *op) {
       knownSizes.erase(argument);
   });
   op->walk([&](Operation *nested) {
-    for (Value result : nested->getResults())
+    for (Value result : nested->getResults()) {
       knownSizes.erase(result);
+      absorbedSizes.erase(result);
+    }
   });
 }
 
@@ -154,23 +157,45 @@ Value Lowering::readBroadcast(const Tensor &tensor, ValueRange indices,
   return read(tensor, broadcastIndices(tensor.sizes, indices, sizes));
 }
 
+Value Lowering::broadcastSize(Value left, Value right, Int &compatible) {
+  auto absorbs = [&](Value size, Value other) {
+    return isSameSize(size, other) || getConstant(other) == 1 ||
+           llvm::is_contained(absorbedSizes.lookup(size), other);
+  };
+  if (absorbs(left, right))
+    return left;
+  if (absorbs(right, left))
+    return right;
+
+  Int one = index(1);
+  compatible = compatible & ((*this)(left).equals(right) | one.equals(left) |
+                             one.equals(right));
+  if (getConstant(left) || getConstant(right))
+    return getConstant(left) ? left : right;
+  Value size = select(one.equals(left), right, left);
+  SmallVector<Value, 2> absorbed{left, right};
+  absorbed.append(absorbedSizes.lookup(left));
+  absorbed.append(absorbedSizes.lookup(right));
+  // Forgetting costs only a check, and keeps long chains linear.
+  constexpr size_t maxRemembered = 16;
+  absorbed.truncate(std::min(absorbed.size(), maxRemembered));
+  absorbedSizes[size] = absorbed;
+  return size;
+}
+
 Values Lowering::broadcastSizes(ValueRange lhs, ValueRange rhs) {
   Values sizes = lhs.size() > rhs.size() ? lhs : rhs;
   Int compatible = boolean(true);
-  for (auto [size, leftSize, rightSize] : llvm::zip(
-           llvm::reverse(sizes), llvm::reverse(lhs), llvm::reverse(rhs))) {
-    Int left = (*this)(leftSize), right = (*this)(rightSize);
-    compatible =
-        compatible & (left.equals(right) | left.equals(1) | right.equals(1));
-    if (std::optional<int64_t> known = getConstant(right))
-      size = *known == 1 ? left : right;
-    else
-      size = select(left.equals(1), right, left);
-  }
+  for (auto [size, left, right] :
+       llvm::zip(llvm::reverse(sizes), llvm::reverse(lhs), llvm::reverse(rhs)))
+    size = broadcastSize(left, right, compatible);
   check(compatible,
         "the shapes " + formatShape(lhs.size()) + " and " +
             formatShape(rhs.size()) + " do not broadcast",
         llvm::to_vector(llvm::concat<Value>(lhs, rhs)));
+  if (!llvm::equal(sizes, lhs, isSameSize) &&
+      !llvm::equal(sizes, rhs, isSameSize))
+    checkSizes(sizes);
   return sizes;
 }
 
@@ -186,8 +211,8 @@ void Lowering::checkSizes(ValueRange sizes) {
   }
   std::string shape = "the shape " + formatShape(sizes.size());
   check(valid, shape + " has a negative size", sizes);
-  if (sizes.size() > 1)
-    check(overflows.equals(0), shape + " has too many elements", sizes);
+  check(overflows.equals(0) & (count <= maxElements),
+        shape + " has too many elements for the target", sizes);
 }
 
 } // namespace mlir::graft

@@ -33,7 +33,8 @@ std::string formatShape(size_t rank);
 
 class Lowering : public ScalarBuilder {
 public:
-  explicit Lowering(Operation *op);
+  /// No tensor may have more than `maxElements`.
+  Lowering(Operation *op, int64_t maxElements);
 
   /// Lowers all but the terminator of `block` at the insertion point.
   LogicalResult lowerBlock(Block &block);
@@ -57,7 +58,7 @@ public:
   /// Wraps a lowered value about whose sizes nothing more is known.
   Tensor measure(Value value);
   /// Gives `tensor` the shape of `type`, checking what is not known to fit.
-  Tensor conform(Tensor tensor, Type type);
+  Tensor conform(const Tensor &tensor, Type type);
 
   /// Reads constants and `tensor<i64>` values as indices.
   Values getSizes(ArrayRef<OpFoldResult> sources);
@@ -81,7 +82,7 @@ public:
   void check(Value condition, const Twine &message, ValueRange values = {}) {
     kernel::buildCheck(*this, condition, message, values);
   }
-  /// Checks sizes that come from a program's data.
+  /// Checks the sizes of a tensor that may be far larger than its operands.
   void checkSizes(ValueRange sizes);
   /// Runs `body`, which makes checks, on each element of `tensor`.
   void checkElements(const Tensor &tensor, function_ref<void(Value)> body);
@@ -96,18 +97,27 @@ public:
   Tensor reshape(const Tensor &tensor, ValueRange sizes);
 
   /// Makes `tensor` the lowered form of the result of `op`.
-  void setResult(Operation *op, Tensor tensor);
+  void setResult(Operation *op, const Tensor &tensor);
   /// Defines the result of `op` element by element.
   void define(Operation *op, ValueRange sizes, ElementFunction body);
 
+  /// The loop results and axes whose sizes were found to change. An inner loop
+  /// is lowered again for each guess about an outer one, and starts from these.
+  DenseSet<std::pair<Value, size_t>> changingSizes;
+
 private:
   Value buildEmpty(Type element, ValueRange sizes);
+  Value broadcastSize(Value left, Value right, Int &compatible);
+
+  int64_t maxElements;
 
   DenseMap<TypeID, std::function<LogicalResult(Operation *, Lowering &)>> rules;
   DenseMap<Value, Tensor> tensors;
   /// The index in each lowered `tensor<i64>` that has served as a size.
   DenseMap<Value, Value> knownSizes;
   DenseMap<Operation *, Values> sizesRead;
+  /// For each size made by broadcasting, the sizes known to broadcast to it.
+  DenseMap<Value, SmallVector<Value, 2>> absorbedSizes;
 };
 
 /// The number of windows along an axis, checking that it is not negative.

@@ -73,6 +73,8 @@ void recordSignature(func::FuncOp function) {
 }
 
 struct TGToLinalg : impl::TGToLinalgPassBase<TGToLinalg> {
+  using Base::Base;
+
   void runOnOperation() override {
     func::FuncOp function = getOperation();
     if (!function.getBody().hasOneBlock()) {
@@ -84,7 +86,7 @@ struct TGToLinalg : impl::TGToLinalgPassBase<TGToLinalg> {
     if (failed(checkTypes(function)))
       return signalPassFailure();
 
-    Lowering b(function);
+    Lowering b(function, llvm::maxIntN(indexBits));
     Block &source = function.front();
     Block *target = b.createBlock(&function.getBody(), function.end());
     for (Value argument : source.getArguments())

@@ -20,7 +20,7 @@ FailureOr<std::string> linkSharedObject(StringRef object, Location loc) {
                           << error.message()
                           << "; set TMPDIR to a writable one";
   llvm::scope_exit cleanUp(
-      [&] { (void)llvm::sys::fs::remove_directories(folder); });
+      [&] { std::ignore = llvm::sys::fs::remove_directories(folder); });
   std::string input = (folder + "/module.o").str(),
               output = (folder + "/module.so").str();
   if (llvm::Error error = llvm::writeToOutput(input, [&](raw_ostream &stream) {

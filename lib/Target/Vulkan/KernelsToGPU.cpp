@@ -81,7 +81,7 @@ public:
                                                   Value(b.index(nextWord++)));
                   }));
     for (Operation *constant : captures.constants)
-      b.clone(*constant, mapping);
+      copyConstant(constant);
     emitPoint();
     gpu::ReturnOp::create(b);
     function.walk([&](Operation *op) { lowerAccess(op); });
@@ -92,6 +92,17 @@ private:
   Values lookUp(ValueRange values) const {
     return llvm::map_to_vector(values,
                                [&](Value v) { return mapping.lookup(v); });
+  }
+
+  /// An index that does not fit 32 bits is unused, or behind a check that
+  /// fails.
+  void copyConstant(Operation *constant) {
+    Value value = constant->getResult(0);
+    if (value.getType().isIndex())
+      mapping.map(value, Value(b.index(llvm::SignExtend64<32>(
+                             getConstant(value).value_or(0)))));
+    else
+      b.clone(*constant, mapping);
   }
 
   void emitPoint() {

@@ -60,3 +60,15 @@ func.func @foreign_op(%x: tensor<4xf32>) -> tensor<4xf32> {
   %y = arith.negf %x : tensor<4xf32>
   return %y : tensor<4xf32>
 }
+
+// -----
+
+// CHECK-LABEL: @a_broadcast_is_checked_once
+// CHECK: do not broadcast
+// CHECK-NOT: do not broadcast
+func.func @a_broadcast_is_checked_once(%x: tensor<?xf32>, %y: tensor<?xf32>) -> tensor<?xf32> {
+  %a = tg.mul %x, %y : tensor<?xf32>
+  %b = tg.add %a, %x : tensor<?xf32>
+  %c = tg.sub %y, %b : tensor<?xf32>
+  return %c : tensor<?xf32>
+}

@@ -26,7 +26,8 @@ def Kernel_GenerateOp
     ```
   }];
   let arguments = (ins Variadic<Index>:$extents, UnitAttr:$stack);
-  let results = (outs Optional<Kernel_Array>:$result);
+  // The effect also keeps CSE from comparing all kernels of equal extents.
+  let results = (outs Res<Optional<Kernel_Array>, "", [MemAlloc]>:$result);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
     (`stack` $stack^)? ` ` `[` $extents `]` (`->` qualified(type($result))^)?

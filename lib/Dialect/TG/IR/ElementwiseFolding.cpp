@@ -251,7 +251,8 @@ OpFoldResult CastOp::fold(FoldAdaptor adaptor) {
 template <typename Number>
 static APInt compare(Predicate predicate, const Number &x, const Number &y) {
   // In the order of the predicates.
-  std::array outcomes = {x == y, x != y, x<y, x <= y, x> y, x >= y};
+  std::array outcomes = {(x == y), (x != y), (x < y),
+                         (x <= y), (x > y),  (x >= y)};
   return APInt(1, outcomes[llvm::to_underlying(predicate)] ? 1 : 0);
 }
 
