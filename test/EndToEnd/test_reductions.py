@@ -78,3 +78,14 @@ def test_long_sums_do_not_drift(build):
     results = program.run(np.full((2_000_000, 3), 0.1, np.float32))
     for result, want in zip(results, [0.1, 0.2, 0.1], strict=True):
         np.testing.assert_allclose(result, want, rtol=1e-4)
+
+
+def test_batch_norm_far_from_zero(build):
+    one, mean = np.ones(5, np.float32), np.full(5, 1e4, np.float32)
+
+    def normalize(x):
+        return tf.compat.v1.nn.fused_batch_norm(x, one, one, mean, one / 1e4, is_training=False)[0]
+
+    x = mean + normal(2, 3, 3, 5) / 100
+    (result,) = build(normalize, spec(None, 3, 3, 5)).run(x)
+    np.testing.assert_allclose(result, (x - mean) / np.sqrt(1e-4 + 1e-3) + 1, atol=1e-5)

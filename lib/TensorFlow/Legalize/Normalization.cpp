@@ -122,13 +122,13 @@ private:
 };
 } // namespace
 
-/// One multiplication and one addition for each element, by factors that fold
-/// if the statistics are constant.
+/// The factor folds if the statistics are constant. The mean is subtracted
+/// first: merged with the offset, it would cancel the digits that matter.
 static Exprs normalizeByEstimates(Node &node, const Batch &batch) {
   Expr factor = batch.parameter(1) * batch.inverseDeviation(batch.parameter(4));
-  Expr shift = batch.parameter(2) - batch.parameter(3) * factor;
-  return {batch.x * batch.spread(factor) + batch.spread(shift), node[3],
-          node[4], node[3], node[4]};
+  Expr centred = batch.x - batch.spread(batch.parameter(3));
+  return {centred * batch.spread(factor) + batch.spread(batch.parameter(2)),
+          node[3], node[4], node[3], node[4]};
 }
 
 /// Gives the running statistics, whose variance is unbiased, and then the

@@ -54,9 +54,9 @@ func.func @narrow_softmax_computes_in_f32(%x: tensor<?xf16>) -> tensor<*xf16> {
 
 // CHECK-LABEL: @batch_norm_folds
 // CHECK-DAG: %[[FACTOR:.*]] = tg.constant dense<[2.000000e+00, 4.000000e+00]>
-// CHECK-DAG: %[[SHIFT:.*]] = tg.constant dense<[-1.000000e+00, -3.000000e+00]>
-// CHECK-NEXT: %[[SCALED:.*]] = tg.mul %arg0, %[[FACTOR]]
-// CHECK-NEXT: tg.add %[[SCALED]], %[[SHIFT]]
+// CHECK-DAG: %[[CENTRED:.*]] = tg.sub %arg0
+// CHECK-NEXT: %[[SCALED:.*]] = tg.mul %[[CENTRED]], %[[FACTOR]]
+// CHECK-NEXT: tg.add %[[SCALED]]
 func.func @batch_norm_folds(%x: tensor<?x?x?x2xf32>) -> tensor<*xf32> {
   %scale = tg.constant dense<[4.0, 8.0]> : tensor<2xf32>
   %one = tg.constant dense<1.0> : tensor<2xf32>
