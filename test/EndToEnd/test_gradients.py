@@ -98,6 +98,17 @@ def test_convolution_gradients(build, options):
         program.check(normal(*shape), normal(3, 2, 3, 5))
 
 
+def test_a_convolution_without_windows_has_zero_gradients(build):
+    program = build(
+        gradients(lambda x, w: tf.nn.conv2d(x, w, 2, "VALID")),
+        spec(None, None, None, 3),
+        spec(3, 2, 3, 5),
+    )
+    dx, dw = program.run(np.full((2, 2, 6, 3), np.inf, np.float32), normal(3, 2, 3, 5))
+    np.testing.assert_array_equal(dx, np.zeros((2, 2, 6, 3)))
+    np.testing.assert_array_equal(dw, np.zeros((3, 2, 3, 5)))
+
+
 def test_depthwise_and_3d_convolution_gradients(build):
     def apply(x, w):
         return [
@@ -178,3 +189,20 @@ def test_local_response_normalization(build):
     )
     for channels in (1, 11):
         program.check(normal(2, 2, 3, channels))
+
+
+def test_grouped_convolution_gradients(build):
+    """TensorFlow has none on the CPU, so they are compared with each group's own."""
+
+    def together(x, w):
+        return [tf.nn.conv2d(x, w, stride, "SAME") for stride in (1, 2)]
+
+    def apart(x, w):
+        groups = map(together, tf.split(x, 2, 3), tf.split(w, 2, 3))
+        return [tf.concat(parts, 3) for parts in zip(*groups, strict=True)]
+
+    specs = spec(None, None, None, 4), spec(3, 2, 2, 6)
+    arrays = normal(2, 5, 6, 4), normal(3, 2, 2, 6)
+    wanted = build(gradients(apart), *specs).check(*arrays)
+    for got, want in zip(build(gradients(together), *specs).run(*arrays), wanted, strict=True):
+        np.testing.assert_allclose(got, want, rtol=1e-4, atol=1e-4)

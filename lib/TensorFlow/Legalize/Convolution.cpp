@@ -59,10 +59,15 @@ public:
       return (toColumns(x) * splitGroups(dy.widen()).expand(spatialRank + 1))
           .reduce(tg::Reduction::sum, aroundSpatial({0}, 1, {}))
           .cast(x.dtype());
+    // A filter cannot be empty along a spatial axis, so an empty `dy` has one
+    // position there and no batch.
+    Exprs sizes = dy.sizes();
+    sizes.front() = select(dy.numElements() > 0, sizes.front(), 0);
     Slides reach = slides;
-    Exprs used{inputSizes.front()};
-    for (Slide &slide : reach) {
-      used.push_back(max((slide.count() - 1) * slide.stride + slide.span(), 0));
+    Exprs used{sizes.front()};
+    for (auto [slide, count] : llvm::zip(reach, llvm::drop_begin(sizes))) {
+      count = max(count, 1);
+      used.push_back((count - 1) * slide.stride + slide.span());
       slide.high = max(used.back() - slide.size - slide.low, 0);
     }
     used.push_back(inputSizes.back());
@@ -70,7 +75,7 @@ public:
     int64_t channel = spatialRank + 1;
     x = x.transpose(aroundSpatial({channel + 1}, 1, {channel, 0}))
             .flatten(channel, 2);
-    dy = dy.transpose(aroundSpatial({}, 1, {0, channel}));
+    dy = dy.reshape(sizes).transpose(aroundSpatial({}, 1, {0, channel}));
     return takeFront(convolve(x, dy, dilations, strides)
                          .transpose(aroundSpatial({}, 1, {0, channel})),
                      filterSizes);
