@@ -4,7 +4,6 @@ graft_library(GraftLegalize
   Diagonal.cpp
   Einsum.cpp
   Elementwise.cpp
-  Expr.cpp
   Gradient.cpp
   Image.cpp
   Indexing.cpp

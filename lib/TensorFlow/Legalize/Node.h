@@ -3,8 +3,8 @@
 #ifndef GRAFT_LIB_TENSORFLOW_LEGALIZE_NODE_H
 #define GRAFT_LIB_TENSORFLOW_LEGALIZE_NODE_H
 
-#include "Expr.h"
 #include "graft/Dialect/TG/IR/NodeOps.h"
+#include "graft/Dialect/TG/Transforms/Expr.h"
 #include "llvm/ADT/StringMap.h"
 
 namespace mlir::graft::tf {

@@ -1,1 +1,1 @@
-graft_library(GraftTGTransforms ShapeRefinement.cpp LINKS GraftTG)
+graft_library(GraftTGTransforms Expr.cpp ShapeRefinement.cpp LINKS GraftTG)

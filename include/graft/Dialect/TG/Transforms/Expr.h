@@ -1,13 +1,13 @@
 // Builds typed ops from formulas: `select(x > 0, x, x * alpha)`.
 
-#ifndef GRAFT_LIB_TENSORFLOW_LEGALIZE_EXPR_H
-#define GRAFT_LIB_TENSORFLOW_LEGALIZE_EXPR_H
+#ifndef GRAFT_DIALECT_TG_TRANSFORMS_EXPR_H
+#define GRAFT_DIALECT_TG_TRANSFORMS_EXPR_H
 
 #include "graft/Dialect/TG/IR/TGOps.h"
 
 #include <concepts>
 
-namespace mlir::graft::tf {
+namespace mlir::graft {
 
 class Expr;
 class ExprBuilder;
@@ -211,6 +211,6 @@ inline Expr isInf(Expr x) {
   return equal(abs(x), std::numeric_limits<double>::infinity());
 }
 
-} // namespace mlir::graft::tf
+} // namespace mlir::graft
 
-#endif // GRAFT_LIB_TENSORFLOW_LEGALIZE_EXPR_H
+#endif // GRAFT_DIALECT_TG_TRANSFORMS_EXPR_H

@@ -1,10 +1,10 @@
-#include "Expr.h"
+#include "graft/Dialect/TG/Transforms/Expr.h"
 
 #include "graft/Dialect/TG/IR/Sizes.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/Verifier.h"
 
-namespace mlir::graft::tf {
+namespace mlir::graft {
 
 static SmallVector<OpFoldResult> toMixed(ArrayRef<Expr> list) {
   return llvm::map_to_vector(list, [](Expr entry) -> OpFoldResult {
@@ -250,4 +250,4 @@ InFlightDiagnostic ExprBuilder::refuse() {
   return error;
 }
 
-} // namespace mlir::graft::tf
+} // namespace mlir::graft
