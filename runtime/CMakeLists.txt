@@ -16,6 +16,7 @@ add_library(graft_runtime SHARED
   lib/Machine.cpp
   lib/Module.cpp
   lib/ModuleFile.cpp
+  lib/RandomStreams.cpp
   lib/Result.cpp
   lib/SharedObject.cpp
   lib/ThreadCount.cpp

@@ -74,6 +74,8 @@ private:
   }
 
   void addLinalgPhase(OpPassManager &passes) const {
+    passes.addPass(createExpandFFTPass());
+    passes.addPass(createSplitComplexPass());
     passes.addPass(createWidenNarrowFloatsPass());
     passes.addPass(createTGToLinalgPass({/*indexBits=*/onVulkan ? 32 : 64}));
   }

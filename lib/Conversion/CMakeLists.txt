@@ -1,4 +1,7 @@
 graft_library(GraftConversion
+  Complex/ExpandFFT.cpp
+  Complex/Parts.cpp
+  Complex/SplitComplex.cpp
   LinalgToKernels.cpp
   TGToLinalg/ControlFlow.cpp
   TGToLinalg/Elementwise.cpp
@@ -6,11 +9,12 @@ graft_library(GraftConversion
   TGToLinalg/Indexing.cpp
   TGToLinalg/LinearAlgebra.cpp
   TGToLinalg/Lowering.cpp
+  TGToLinalg/Random.cpp
   TGToLinalg/Reduction.cpp
   TGToLinalg/Shape.cpp
   TGToLinalg/TGToLinalg.cpp
   WidenNarrowFloats.cpp
   LINKS
   GraftKernels
-  GraftTG
+  GraftTGTransforms
 )

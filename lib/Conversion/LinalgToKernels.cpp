@@ -345,6 +345,19 @@ private:
   bool refused = false;
 };
 
+/// Marks, among the values that stand for `ports`, the size of the last axis
+/// that each complex one was given. Callers know nothing of it.
+BitVector findPairSizes(TypeRange ports) {
+  BitVector marks(ports.size());
+  for (Type port : ports) {
+    auto tensor = cast<ShapedType>(port);
+    marks.resize(marks.size() + tensor.getRank());
+    if (isa<ComplexType>(tensor.getElementType()))
+      marks.push_back(true);
+  }
+  return marks;
+}
+
 struct LinalgToKernels : impl::LinalgToKernelsPassBase<LinalgToKernels> {
   void runOnOperation() override {
     func::FuncOp function = getOperation();
@@ -352,9 +365,14 @@ struct LinalgToKernels : impl::LinalgToKernelsPassBase<LinalgToKernels> {
     if (failed(Converter(function).convertRegion(function.getBody(), body)))
       return signalPassFailure();
     function.getBody().takeBody(body);
-    function.setType(FunctionType::get(
-        &getContext(), flattenTypes(function.getArgumentTypes()),
-        flattenTypes(function.getResultTypes())));
+    Block &entry = function.front();
+    if (auto signature = function->getAttrOfType<TypeAttr>(signatureAttrName)) {
+      auto ports = cast<FunctionType>(signature.getValue());
+      entry.eraseArguments(findPairSizes(ports.getInputs()));
+      entry.back().eraseOperands(findPairSizes(ports.getResults()));
+    }
+    function.setType(FunctionType::get(&getContext(), entry.getArgumentTypes(),
+                                       entry.back().getOperandTypes()));
   }
 };
 

@@ -30,7 +30,7 @@ void widen(OpOperand &operand) {
 /// Whether `op` looks at its operands' values, rather than just moving them.
 bool computes(Operation *op) {
   if (op->hasTrait<tg::ElementwiseTrait>())
-    return !isa<tg::SelectOp>(op);
+    return !isa<tg::BitcastOp, tg::SelectOp>(op);
   return isa<tg::ArgReduceOp, tg::ConvOp, tg::MatMulOp, tg::ReduceOp,
              tg::ReduceWindowOp>(op);
 }

@@ -20,7 +20,7 @@ using elementary::Real;
 /// The functions whose upstream float32 approximations are cheaper than ours,
 /// nearly as accurate, and right at NaN, infinity and zero.
 bool isApproximatedUpstream(StringRef name) {
-  return llvm::is_contained({"math.log", "math.log1p", "math.tanh"}, name);
+  return llvm::is_contained({"math.log", "math.log1p"}, name);
 }
 
 using Definition = std::function<Real(ScalarBuilder &, ValueRange)>;

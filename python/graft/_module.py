@@ -129,6 +129,15 @@ class Module:
         """Of the call that ended last, on any thread."""
         return Statistics(*self._native.statistics())
 
+    def seed(self, seed: int) -> None:
+        """Restarts the graph's random ops, so that the same calls draw the same numbers.
+
+        Ops that the graph gives a seed keep it, and the rest take this one.
+        """
+        if not 0 <= seed < 2**64:
+            raise Error(f"the seed must be in [0, 2**64), not {seed}")
+        self._native.seed(seed)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a file for graft.load, graft-run or the C API, whole or not at all."""
         # A loaded module maps its file, so a file is replaced and never overwritten.

@@ -275,6 +275,8 @@ NB_MODULE(_runtime, module) {
            "source"_a, "is_path"_a, "threads"_a, "device"_a.none())
       .def("open_device", &Module::openDevice)
       .def("describe", &Module::describe)
+      .def("seed", [](Module &self,
+                      uint64_t seed) { graft_module_seed(self.get(), seed); })
       .def("statistics", &Module::getStatistics)
       .def("threads",
            [](const Module &self) { return graft_module_threads(self.get()); })

@@ -133,6 +133,10 @@ GraftError *graft_module_load_memory(const void *data, size_t bytes,
 
 void graft_module_free(GraftModule *module) { delete module; }
 
+void graft_module_seed(GraftModule *module, uint64_t seed) {
+  module->getRandomStreams().restart(seed);
+}
+
 GraftTarget graft_module_target(const GraftModule *module) {
   return module->getFile().targetsVulkan() ? GRAFT_TARGET_VULKAN
                                            : GRAFT_TARGET_CPU;

@@ -131,8 +131,19 @@ struct Context::Services {
     });
   }
 
+  static int64_t draw(GraftContext *context, int64_t stream, int64_t count,
+                      uint64_t *drawn) {
+    return guard(context, [&](Context &self) {
+      auto [first, seed] =
+          self.module.getRandomStreams().reserve(stream, count);
+      drawn[0] = first;
+      drawn[1] = seed;
+    });
+  }
+
   static constexpr GraftServices table = {
-      allocate, allocateOnDevice, release, parallelFor, dispatch, read, fail};
+      allocate, allocateOnDevice, release, parallelFor, dispatch, read, fail,
+      draw};
 };
 
 //===----------------------------------------------------------------------===//

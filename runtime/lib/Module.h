@@ -5,6 +5,7 @@
 
 #include "Function.h"
 #include "ModuleFile.h"
+#include "RandomStreams.h"
 #include "Result.h"
 #include "SharedObject.h"
 
@@ -37,6 +38,7 @@ public:
   std::span<const Bytes> getConstants() const { return constants; }
   std::span<const Function> getFunctions() const { return functions; }
   const std::shared_ptr<ResultPool> &getResultPool() const { return results; }
+  RandomStreams &getRandomStreams() const { return randomStreams; }
 
   /// A null `name` asks for the only function. Throws if there is none.
   const Function &findFunction(const char *name) const;
@@ -58,6 +60,7 @@ private:
   std::vector<Bytes> constants;
   std::vector<Function> functions;
   std::shared_ptr<ResultPool> results = std::make_shared<ResultPool>();
+  mutable RandomStreams randomStreams;
 
   std::mutex deviceMutex;
   std::unique_ptr<vulkan::Program> deviceProgram;

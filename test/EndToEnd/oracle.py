@@ -14,7 +14,9 @@ def spec(*shape, dtype=np.float32):
 
 
 def normal(*shape, dtype=np.float32, seed=0):
-    return np.random.default_rng([seed, *shape]).standard_normal(shape).astype(dtype)
+    draw = np.random.default_rng([seed, *shape]).standard_normal
+    is_complex = np.dtype(dtype).kind == "c"
+    return np.asarray(draw(shape) + 1j * draw(shape) if is_complex else draw(shape), dtype)
 
 
 def integers(low, high, *shape, dtype=np.int32):
@@ -63,7 +65,7 @@ class Program:
         results = self.run(*arrays)
         for number, want in enumerate(map(np.asarray, self.run_tensorflow(*arrays))):
             got, which = results[number], f"output {number}"
-            if want.dtype.kind == "f":
+            if want.dtype.kind in "fc":
                 scale = np.abs(want[np.isfinite(want)]).max(initial=0)
                 np.testing.assert_allclose(
                     got, want, rtol=tolerance, atol=tolerance * scale, err_msg=which, strict=True

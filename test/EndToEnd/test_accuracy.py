@@ -12,8 +12,6 @@ import tensorflow as tf
 from oracle import spec
 
 BOUND = 4
-# A rational function, kept for its speed. It strays where the result is close to 1.
-WIDER_BOUNDS = {"tanh float32": 7}
 SAMPLES = 20_000
 LIBM = ctypes.CDLL(ctypes.util.find_library("m"))
 
@@ -105,7 +103,7 @@ def find_failures(name, got, exact, inputs, floor=0):
     at = errors.argmax()
     label = f"{name} {got.dtype}"
     print(f"{label}: {errors[at]:.1f} ulp")
-    if errors[at] <= WIDER_BOUNDS.get(label, BOUND):
+    if errors[at] <= BOUND:
         return []
     where = ", ".join(repr(x[at]) for x in inputs)
     return [f"{name}({where}) is {got[at]!r}, not {want[at]!r}"]

@@ -3,8 +3,6 @@ import pytest
 import tensorflow as tf
 from oracle import integers, normal, spec
 
-import graft
-
 EDGES = [0, -0.0, 0.5, -0.5, 1, -1, 1.5, 2.5, -2.5, 1e-8, 30, -30, 1e30, np.inf, -np.inf, np.nan]
 INTEGER_TYPES = [np.int8, np.uint8, np.int16, np.uint16, np.int32, np.uint32, np.int64, np.uint64]
 
@@ -147,11 +145,6 @@ def test_more_scalars_than_push_constants_hold(build):
         spec(16, dtype=np.float64),
     )
     program.check(normal(30, dtype=np.float64), normal(16, dtype=np.float64))
-
-
-def test_complex_numbers_are_refused(build):
-    with pytest.raises(graft.Error, match="complex"):
-        build(lambda x: x + x, spec(None, dtype=np.complex64))
 
 
 @pytest.mark.parametrize("wide", [np.int32, np.int64, np.uint64])

@@ -20,6 +20,7 @@ usage: graft-run MODULE [options]
   --profile             print the call's statistics
   --threads=N           default: GRAFT_NUM_THREADS, or every allowed processor
   --device=N            a Vulkan device, from 0; default: the most capable
+  --seed=N              for the graph's random ops; default: a fresh one
   --help                print this text
 )";
 
@@ -59,6 +60,8 @@ Options parseOptions(std::span<char *const> arguments) {
       options.threads = parseCount(flag, takeValue(), 1);
     else if (flag == "--device")
       options.device = parseCount(flag, takeValue(), 0);
+    else if (flag == "--seed")
+      options.seed = parseCount(flag, takeValue(), 0);
     else if (argument == "--describe")
       options.describe = true;
     else if (argument == "--benchmark")

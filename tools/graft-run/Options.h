@@ -17,6 +17,7 @@ struct Options {
   std::vector<std::string> outputs;
   size_t threads = 0;
   std::optional<size_t> device;
+  std::optional<size_t> seed;
   bool describe = false;
   bool benchmark = false;
   bool profile = false;

@@ -56,6 +56,8 @@ static Module load(const Options &options) {
                                   options.device ? &*options.device : nullptr};
   GraftModule *module = nullptr;
   check(graft_module_load_file(options.module.c_str(), &loadOptions, &module));
+  if (options.seed)
+    graft_module_seed(module, *options.seed);
   return {module, graft_module_free};
 }
 

@@ -5,6 +5,23 @@
 
 include "mlir/Pass/PassBase.td"
 
+def ExpandFFTPass : Pass<"graft-expand-fft", "::mlir::func::FuncOp"> {
+  let summary = "Write Fourier transforms as products by small matrices";
+  let description = [{
+    Leaves no `tg.fft`. A static length gives a fixed chain of stages, and any
+    other a loop. A length with a prime factor above 32 becomes a convolution.
+  }];
+}
+
+def SplitComplexPass : Pass<"graft-split-complex", "::mlir::func::FuncOp"> {
+  let summary = "Compute complex tensors as two real ones";
+  let description = [{
+    Expects typed `tg` ops other than `tg.fft`, and leaves no complex type. The
+    function's own inputs and results get a last axis of 2 instead, and it keeps
+    its first type in the attribute `graft.signature`.
+  }];
+}
+
 def WidenNarrowFloatsPass
     : Pass<"graft-widen-narrow-floats", "::mlir::func::FuncOp"> {
   let summary = "Compute float16 and bfloat16 ops in float32";
@@ -44,7 +61,8 @@ def LinalgToKernelsPass
   let description = [{
     Makes one `kernel.generate` of each linalg op. Wherever a tensor crosses
     the edge of a function or a region, its sizes travel beside it: a function
-    takes and returns all its arrays, then all their sizes.
+    takes and returns all its arrays, then all their sizes, but for the 2 of a
+    complex input or result.
   }];
   let dependentDialects = ["::mlir::graft::kernel::KernelDialect"];
 }

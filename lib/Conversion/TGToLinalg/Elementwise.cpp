@@ -299,6 +299,13 @@ Value convert(const Elements &e) {
   return e.b.convert(x, type);
 }
 
+Value reinterpret(const Elements &e) {
+  Type type = getSignlessType(e.op->getResultTypes().front()).getElementType();
+  return e.emit<arith::BitcastOp>(type, e.x());
+}
+
+Value philox(const Elements &e) { return buildPhilox(e.b, e.operands); }
+
 template <typename Op, Formula formula>
 void add(Lowering &lowering) {
   lowering.add(lowerElementwise<formula, Op>);
@@ -318,6 +325,7 @@ void addElementwiseLowerings(Lowering &lowering) {
   add<tg::AtanOp, unary<math::AtanOp>>(lowering);
   add<tg::Atan2Op, angle>(lowering);
   add<tg::AtanhOp, unary<math::AtanhOp>>(lowering);
+  add<tg::BitcastOp, reinterpret>(lowering);
   add<tg::CastOp, convert>(lowering);
   add<tg::CeilOp, unary<math::CeilOp>>(lowering);
   add<tg::CompareOp, compare>(lowering);
@@ -337,6 +345,7 @@ void addElementwiseLowerings(Lowering &lowering) {
   add<tg::NegOp, negate>(lowering);
   add<tg::NotOp, invert>(lowering);
   add<tg::OrOp, binary<OrIOp>>(lowering);
+  add<tg::PhiloxOp, philox>(lowering);
   add<tg::RoundOp, unary<math::RoundEvenOp>>(lowering);
   add<tg::RsqrtOp, reciprocalRoot>(lowering);
   add<tg::SelectOp, select>(lowering);

@@ -23,6 +23,7 @@ Lowering::Lowering(Operation *op, int64_t maxElements)
   addElementwiseLowerings(*this);
   addIndexingLowerings(*this);
   addLinearAlgebraLowerings(*this);
+  addRandomLowerings(*this);
   addReductionLowerings(*this);
   addShapeLowerings(*this);
 }

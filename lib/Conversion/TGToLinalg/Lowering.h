@@ -124,10 +124,14 @@ private:
 Value countWindows(Lowering &b, Value size, Value window, int64_t stride,
                    int64_t dilation);
 
+/// One element of `tg.philox`, from one element of each of its operands.
+Value buildPhilox(ScalarBuilder &b, ValueRange operands);
+
 void addControlFlowLowerings(Lowering &lowering);
 void addElementwiseLowerings(Lowering &lowering);
 void addIndexingLowerings(Lowering &lowering);
 void addLinearAlgebraLowerings(Lowering &lowering);
+void addRandomLowerings(Lowering &lowering);
 void addReductionLowerings(Lowering &lowering);
 void addShapeLowerings(Lowering &lowering);
 

@@ -28,7 +28,8 @@ LogicalResult checkType(Type type, Location loc) {
       !isNarrowFloat(element))
     return emitError(loc) << "cannot compile tensors of " << element
                           << ": the supported types are bool, the 8- to 64-bit "
-                             "integers, float16, bfloat16, float32 and float64";
+                             "integers, float16, bfloat16, float32, float64, "
+                             "complex64 and complex128";
   return success();
 }
 
@@ -61,7 +62,8 @@ ArrayAttr getNames(Builder &b, ArrayAttr attributes, unsigned count,
 
 void recordSignature(func::FuncOp function) {
   Builder b(function.getContext());
-  function->setAttr(signatureAttrName, function.getFunctionTypeAttr());
+  if (!function->hasAttr(signatureAttrName))
+    function->setAttr(signatureAttrName, function.getFunctionTypeAttr());
   function->setAttr(inputNamesAttrName,
                     getNames(b, function.getArgAttrsAttr(),
                              function.getNumArguments(), "input"));

@@ -74,7 +74,12 @@ Real cosh(Real x) {
 }
 
 Real tanh(Real x) {
-  Real power = expm1(clamp(2 * abs(x), 0, x.precision()));
+  // The result is 1 by then, so expm1(2 |x|) needs no care for overflow.
+  Real twice = 2 * abs(x);
+  auto [excess, exponent] =
+      getPower(select(twice > x.precision(), x.precision(), twice));
+  Real factor = x.powerOfTwo(exponent);
+  Real power = multiplyAdd(excess, factor, factor - 1);
   return timesSignOf(power / (power + 2), x);
 }
 

@@ -20,6 +20,8 @@ std::string getNumPyName(Type element) {
     return "bool";
   if (element.isBF16())
     return "bfloat16";
+  if (auto complex = dyn_cast<ComplexType>(element))
+    return complex.getElementType().isF32() ? "complex64" : "complex128";
   StringRef kind = element.isUnsignedInteger() ? "uint" : "int";
   return (isa<FloatType>(element) ? "float" : kind).str() +
          std::to_string(element.getIntOrFloatBitWidth());

@@ -8,6 +8,7 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/xxhash.h"
 
 #include <cstddef>
 
@@ -32,7 +33,7 @@ public:
       TypeSwitch<Operation *>(op)
           .Case<AllocOp, CastOp, ConstantOp, FromElementsOp, LoadOp, ReadOp>(
               [&](auto typed) { replace(op, lower(typed)); })
-          .Case<CheckOp, DispatchOp, ReleaseOp, RetainOp, RunOp,
+          .Case<CheckOp, DispatchOp, DrawOp, ReleaseOp, RetainOp, RunOp,
                 func::ReturnOp>([&](auto typed) {
             lower(typed);
             op->erase();
@@ -268,6 +269,16 @@ private:
          spill(pointer, op.getBuffers()), spill(b.getI32Type(), op.getWords()),
          op.getInvocations()});
     returnUnless(b(status).equals(0));
+  }
+
+  void lower(DrawOp op) {
+    auto stream = static_cast<int64_t>(llvm::xxh3_64bits(op.getStream()));
+    Value drawn = allocateInFrame(b, i64, 2);
+    Value status = callService(offsetof(GraftServices, draw), i64,
+                               {b.integer(i64, stream), op.getCount(), drawn});
+    returnUnless(b(status).equals(0));
+    op.getFirst().replaceAllUsesWith(loadElement(b, drawn, i64, b.index(0)));
+    op.getSeed().replaceAllUsesWith(loadElement(b, drawn, i64, b.index(1)));
   }
 
   /// Builds the GraftTask that unpacks a `record` and calls `callee`.

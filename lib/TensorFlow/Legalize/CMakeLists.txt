@@ -1,5 +1,7 @@
 graft_library(GraftLegalize
+  Casts.cpp
   Checks.cpp
+  Complex.cpp
   Convolution.cpp
   Diagonal.cpp
   Einsum.cpp
@@ -11,11 +13,14 @@ graft_library(GraftLegalize
   LinearAlgebra.cpp
   Node.cpp
   Normalization.cpp
+  Philox.cpp
   Pooling.cpp
   Quantization.cpp
+  Random.cpp
   Rearrangement.cpp
   Reduction.cpp
   Shape.cpp
+  Special.cpp
   Window.cpp
   LINKS
   GraftOpTable

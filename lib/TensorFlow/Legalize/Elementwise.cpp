@@ -29,15 +29,6 @@ static Outputs constant(Node &node) {
   return node.create<tg::ConstantOp>(value);
 }
 
-static Outputs convert(Node &node) {
-  if (node.boolAttr("Truncate") && isa<FloatType>(node.resultType()) &&
-      node[0].isFloat() &&
-      cast<FloatType>(node.resultType()).getFPMantissaWidth() <
-          cast<FloatType>(node[0].dtype()).getFPMantissaWidth())
-    return node.refuse() << "Cast is not supported with Truncate=true";
-  return node[0].cast(node.resultType());
-}
-
 //===----------------------------------------------------------------------===//
 // Arithmetic
 //===----------------------------------------------------------------------===//
@@ -45,6 +36,44 @@ static Outputs convert(Node &node) {
 static Expr square(Expr x) { return x * x; }
 
 static Expr round(Expr x) { return x.isFloat() ? apply<tg::RoundOp>(x) : x; }
+
+/// A complex number keeps its direction.
+static Expr sign(Expr z) {
+  if (!z.isComplex())
+    return apply<tg::SignOp>(z);
+  Expr size = hypot(real(z), imag(z));
+  return select(equal(size, 0), 0, complex(real(z) / size, imag(z) / size));
+}
+
+static Expr squaredDifference(Expr x, Expr y) {
+  Expr difference = x - y;
+  return conj(difference) * difference;
+}
+
+/// Adds up the bits in fields that double in width.
+static Expr populationCount(Expr integers) {
+  Expr counts = integers.bits();
+  unsigned width = counts.dtype().getIntOrFloatBitWidth();
+  for (unsigned field = 1; field < width; field *= 2) {
+    uint64_t lowFields = UINT64_MAX / ((uint64_t{1} << field) + 1);
+    counts = (counts & lowFields) + (counts >> field & lowFields);
+  }
+  return counts.cast(
+      counts.builder().ops.getIntegerType(8, /*isSigned=*/false));
+}
+
+/// Works on the bits, since arithmetic would flush subnormals.
+static Expr nextAfter(Expr from, Expr to) {
+  Expr signBit = from.like(-0.0).bits();
+  Expr start = from.bits(), end = to.bits();
+  Expr size = start & !signBit, goal = end & !signBit;
+  Expr shrinks = (goal < size) | notEqual((start ^ end) & signBit, 0);
+  Expr next = select(equal(size, 0), (end & signBit) | 1,
+                     select(shrinks, start - 1, start + 1));
+  Expr hasArrived = equal(start, end) | equal(size | goal, 0);
+  return select(isNan(from) | isNan(to), from + to,
+                select(hasArrived, end, next).bitcast(from.dtype()));
+}
 
 static Expr truncateDiv(Expr x, Expr y) {
   Expr quotient = x / y;
@@ -162,7 +191,6 @@ static Expr softplus(Expr narrow) {
 
 void addElementwiseRules(RuleTable &table) {
   table.add("Const", constant);
-  table.add("Cast", convert);
 
   table.add("Abs", unary<tg::AbsOp>);
   table.add("Acos", unary<tg::AcosOp>);
@@ -188,7 +216,7 @@ void addElementwiseRules(RuleTable &table) {
   table.add("Rint", round);
   table.add("Round", round);
   table.add("Rsqrt", unary<tg::RsqrtOp>);
-  table.add("Sign", unary<tg::SignOp>);
+  table.add("Sign", sign);
   table.add("Sin", unary<tg::SinOp>);
   table.add("Sinh", unary<tg::SinhOp>);
   table.add("Sqrt", unary<tg::SqrtOp>);
@@ -212,9 +240,10 @@ void addElementwiseRules(RuleTable &table) {
   table.add("Mul", binary<tg::MulOp>);
   table.add("MulNoNan",
             [](Expr x, Expr y) { return select(equal(y, 0), 0, x * y); });
+  table.add("NextAfter", nextAfter);
   table.add("Pow", power);
   table.add("RealDiv", binary<tg::DivOp>);
-  table.add("SquaredDifference", [](Expr x, Expr y) { return square(x - y); });
+  table.add("SquaredDifference", squaredDifference);
   table.add("Sub", binary<tg::SubOp>);
   table.add("TruncateDiv", truncateDiv);
   table.add("TruncateMod", binary<tg::RemOp>);
@@ -234,6 +263,7 @@ void addElementwiseRules(RuleTable &table) {
   table.add("LogicalAnd", binary<tg::AndOp>);
   table.add("LogicalNot", unary<tg::NotOp>);
   table.add("LogicalOr", binary<tg::OrOp>);
+  table.add("PopulationCount", populationCount);
   table.add("RightShift", binary<tg::ShiftRightOp>);
 
   table.add("ApproximateEqual", approximateEqual);
@@ -241,7 +271,7 @@ void addElementwiseRules(RuleTable &table) {
   table.add("Equal", equality<Predicate::eq>);
   table.add("Greater", [](Expr x, Expr y) { return x > y; });
   table.add("GreaterEqual", [](Expr x, Expr y) { return x >= y; });
-  table.add("IsFinite", [](Expr x) { return !(isNan(x) | isInf(x)); });
+  table.add("IsFinite", isFinite);
   table.add("IsInf", isInf);
   table.add("IsNan", isNan);
   table.add("Less", [](Expr x, Expr y) { return x < y; });

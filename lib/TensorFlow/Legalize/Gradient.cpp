@@ -22,15 +22,19 @@ static RuleTable::Rule ofActivation(Expr (*formula)(Expr dy, Expr x)) {
 /// A gradient of 0 stays 0, even where the slope is infinite.
 static Expr unlessZero(Expr dy, Expr dx) { return select(equal(dy, 0), 0, dx); }
 
+// These three conjugate a complex `y`. For the rest, the graph has done so.
+
 static Expr reciprocalGrad(Expr y, Expr dy) {
-  return unlessZero(dy, -dy * y * y);
+  return unlessZero(dy, -dy * conj(y) * conj(y));
 }
 
 static Expr rsqrtGrad(Expr y, Expr dy) {
-  return unlessZero(dy, -0.5 * (dy * y) * (y * y));
+  return unlessZero(dy, -0.5 * (dy * conj(y)) * conj(y * y));
 }
 
-static Expr sqrtGrad(Expr y, Expr dy) { return unlessZero(dy, 0.5 * dy / y); }
+static Expr sqrtGrad(Expr y, Expr dy) {
+  return unlessZero(dy, 0.5 * dy / conj(y));
+}
 
 static Expr sigmoidGrad(Expr y, Expr dy) { return dy * y * (1 - y); }
 

@@ -14,20 +14,25 @@ namespace mlir::graft::tf {
 static const RuleTable &getRules() {
   static const RuleTable rules = [] {
     RuleTable table;
+    table.addFamily("Casts", addCastRules);
     table.addFamily("Checks", addCheckRules);
+    table.addFamily("Complex numbers", addComplexRules);
     table.addFamily("Convolution", addConvolutionRules);
     table.addFamily("Diagonals", addDiagonalRules);
     table.addFamily("Elementwise", addElementwiseRules);
     table.addFamily("Elementwise gradients", addGradientRules);
+    table.addFamily("Fourier transforms", addFourierRules);
     table.addFamily("Images", addImageRules);
     table.addFamily("Indexing", addIndexingRules);
     table.addFamily("Linear algebra", addLinearAlgebraRules);
     table.addFamily("Normalization", addNormalizationRules);
     table.addFamily("Pooling", addPoolingRules);
     table.addFamily("Quantization", addQuantizationRules);
+    table.addFamily("Random", addRandomRules);
     table.addFamily("Rearrangement", addRearrangementRules);
     table.addFamily("Reduction", addReductionRules);
     table.addFamily("Shape", addShapeRules);
+    table.addFamily("Special functions", addSpecialRules);
     return table;
   }();
   return rules;
@@ -59,7 +64,7 @@ void printSupportedOps(raw_ostream &out) {
 }
 
 static bool isSupportedElement(Type type) {
-  return getElementTypeOrSelf(type).isIntOrFloat();
+  return isa<IntegerType, FloatType, ComplexType>(getElementTypeOrSelf(type));
 }
 
 /// Whether `node` is what a branch yields for a result that is never read.
@@ -108,7 +113,7 @@ static LogicalResult verifyArguments(func::FuncOp function) {
     if (!isa<TensorType>(type) || !isSupportedElement(type))
       outcome = emitError(function.getLoc())
                 << "input '" << name << "' is " << type
-                << ", but only tensors of real numbers and bools are supported";
+                << ", but only tensors of numbers and bools are supported";
     else if (!isa<RankedTensorType>(type))
       outcome = emitError(function.getLoc())
                 << "the rank of input '" << name
@@ -276,7 +281,7 @@ static LogicalResult verifyOrEraseLeftover(Operation *op) {
       return op->emitError()
              << "a value of type " << type
              << " is not supported; compiled code computes on ranked tensors "
-                "of real numbers and bools";
+                "of numbers and bools";
   return success();
 }
 

@@ -18,10 +18,15 @@ static Outputs matMul(Node &node) {
       transposeIf(node, "transpose_b", node.ranked(1, 2)));
 }
 
+static Expr adjointIf(Node &node, StringRef flag, Expr matrices) {
+  return transposeIf(node, flag,
+                     node.boolAttr(flag) ? conj(matrices) : matrices);
+}
+
 static Outputs batchMatMulV2(Node &node) {
   Type type = node.resultType();
-  return apply<tg::MatMulOp>(transposeIf(node, "adj_x", node[0].cast(type)),
-                             transposeIf(node, "adj_y", node[1].cast(type)));
+  return apply<tg::MatMulOp>(adjointIf(node, "adj_x", node[0].cast(type)),
+                             adjointIf(node, "adj_y", node[1].cast(type)));
 }
 
 /// The first version does not broadcast.

@@ -49,7 +49,8 @@ Expr Node::rankedAtLeast(unsigned input, int64_t rank) {
 Exprs Node::integers(unsigned input, ArrayRef<int64_t> shape) {
   Expr tensor = (*this)[input];
   auto type = RankedTensorType::get(shape, tensor.dtype());
-  if (tensor.isFloat() || !tg::areCompatible(Value(tensor).getType(), type)) {
+  if (!tensor.dtype().isInteger() ||
+      !tg::areCompatible(Value(tensor).getType(), type)) {
     refuse() << describeInput(input) << " must be integers of the shape "
              << tg::formatShape(shape) << " but is " << Value(tensor).getType();
     return Exprs(type.getNumElements(), index(1));

@@ -119,20 +119,25 @@ private:
   SmallVector<Family, 0> families;
 };
 
+void addCastRules(RuleTable &table);
 void addCheckRules(RuleTable &table);
+void addComplexRules(RuleTable &table);
 void addConvolutionRules(RuleTable &table);
 void addDiagonalRules(RuleTable &table);
 void addElementwiseRules(RuleTable &table);
 void addGradientRules(RuleTable &table);
+void addFourierRules(RuleTable &table);
 void addImageRules(RuleTable &table);
 void addIndexingRules(RuleTable &table);
 void addLinearAlgebraRules(RuleTable &table);
 void addNormalizationRules(RuleTable &table);
 void addPoolingRules(RuleTable &table);
 void addQuantizationRules(RuleTable &table);
+void addRandomRules(RuleTable &table);
 void addRearrangementRules(RuleTable &table);
 void addReductionRules(RuleTable &table);
 void addShapeRules(RuleTable &table);
+void addSpecialRules(RuleTable &table);
 
 /// Among the rules of linear algebra.
 Outputs einsum(Node &node);

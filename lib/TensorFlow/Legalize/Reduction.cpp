@@ -93,7 +93,7 @@ static Expr mean(Expr x, Axes axes) {
   ExprBuilder &builder = x.builder();
   Expr count = builder.product(
       llvm::map_to_vector(axes, [&](int64_t axis) { return x.size(axis); }));
-  if (!x.isFloat()) {
+  if (x.dtype().isInteger()) {
     x = x.cast(IntegerType::get(x.dtype().getContext(), 64,
                                 cast<IntegerType>(x.dtype()).getSignedness()));
     count = max(count, 1);
@@ -104,7 +104,7 @@ static Expr mean(Expr x, Axes axes) {
 
 static Expr euclideanNorm(Expr narrow, Axes axes) {
   Expr x = narrow.widen();
-  return sqrt((x * x).reduce(Reduction::sum, axes));
+  return sqrt(real(x * conj(x)).reduce(Reduction::sum, axes));
 }
 
 static Expr l2Loss(Expr narrow) {

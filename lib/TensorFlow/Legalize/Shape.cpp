@@ -164,7 +164,7 @@ static Outputs squeeze(Node &node) {
   return x.squeeze(axes);
 }
 
-static Outputs transpose(Node &node) {
+static Expr transpose(Node &node) {
   SmallVector<int64_t> permutation = node.constants(1);
   for (int64_t &axis : permutation)
     axis = node.normalizeAxis(axis, node[0].rank()).value_or(0);
@@ -241,7 +241,8 @@ void addShapeRules(RuleTable &table) {
   table.add("ShapeN", shapes);
   table.add("Size", size);
 
-  table.add("ConjugateTranspose", transpose);
+  table.add("ConjugateTranspose",
+            [](Node &node) { return conj(transpose(node)); });
   table.add("ExpandDims", expandDims);
   table.add("InvertPermutation", invertPermutation);
   table.add("Reshape", reshape);

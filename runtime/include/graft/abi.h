@@ -57,6 +57,10 @@ typedef struct GraftServices {
    * `node` is plain text, and may be empty. */
   void (*fail)(GraftContext *, const char *node, const char *format,
                const int64_t *values);
+  /* Adds `count` to the module's counter for a random stream, which any number
+   * may name. Stores the counter's earlier value, then the module's seed. */
+  int64_t (*draw)(GraftContext *, int64_t stream, int64_t count,
+                  uint64_t *drawn);
 } GraftServices;
 
 /* One call's state. The runtime keeps more fields behind these. */

@@ -131,6 +131,10 @@ GRAFT_RUNTIME_API const void *graft_module_contents(const GraftModule *module,
  * otherwise. `name`, unless null, receives the device's name, or "cpu". */
 GRAFT_RUNTIME_API GraftError *graft_module_open_device(GraftModule *module,
                                                        const char **name);
+/* Restarts the graph's random ops, so that the same calls in the same order
+ * draw the same numbers. Ops that the graph gives a seed keep it, and the rest
+ * take this one. A module that was just loaded has a seed from the system. */
+GRAFT_RUNTIME_API void graft_module_seed(GraftModule *module, uint64_t seed);
 
 /* Functions, which live as long as their module ---------------------------- */
 

@@ -82,14 +82,6 @@ func.func @unequal_shapes_are_unequal(%x: tensor<?x3xf32>, %z: tensor<2xf32>) ->
 
 // -----
 
-func.func @truncating_cast(%x: tensor<?x3xf32>) -> tensor<*xbf16> {
-  // expected-error @+1 {{Cast is not supported with Truncate=true}}
-  %y = tg.node Cast "y"(%x) {Truncate = true} : (tensor<?x3xf32>) -> tensor<*xbf16>
-  return %y : tensor<*xbf16>
-}
-
-// -----
-
 func.func @shapes_do_not_broadcast(%x: tensor<?x3xf32>, %z: tensor<2xf32>) -> tensor<*xf32> {
   // expected-error @+1 {{shapes [?, 3] and [2] do not broadcast}}
   %y = tg.node SquaredDifference "y"(%x, %z) : (tensor<?x3xf32>, tensor<2xf32>) -> tensor<*xf32>

@@ -25,10 +25,10 @@ func.func @too_few_inputs(%x: tensor<?x3xf32>) -> tensor<*xf32> {
 
 // -----
 
-func.func @complex_numbers(%x: tensor<?x3xf32>) -> tensor<*xcomplex<f32>> {
-  // expected-error @+1 {{Cast is not supported on elements of type 'complex<f32>'}}
-  %y = tg.node Cast "y"(%x) : (tensor<?x3xf32>) -> tensor<*xcomplex<f32>>
-  return %y : tensor<*xcomplex<f32>>
+func.func @quantized_integers(%x: tensor<?x3xi8>) -> tensor<*x!tg.quantized<i8>> {
+  // expected-error @+1 {{Bitcast is not supported on elements of type '!tg.quantized<i8>'}}
+  %y = tg.node Bitcast "y"(%x) : (tensor<?x3xi8>) -> tensor<*x!tg.quantized<i8>>
+  return %y : tensor<*x!tg.quantized<i8>>
 }
 
 // -----

@@ -141,6 +141,13 @@ def Kernel_CheckOp : Kernel_Op<"check", [MemoryEffects<[MemWrite]>]> {
   let hasCanonicalizeMethod = 1;
 }
 
+def Kernel_DrawOp : Kernel_Op<"draw", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Advances a random stream of the loaded module, as `tg.draw`";
+  let arguments = (ins I64:$count, StrAttr:$stream);
+  let results = (outs I64:$first, I64:$seed);
+  let assemblyFormat = "$count `from` $stream attr-dict";
+}
+
 include "graft/Kernels/IR/HostOps.td"
 
 #endif // GRAFT_KERNELS_IR_KERNELOPS_TD

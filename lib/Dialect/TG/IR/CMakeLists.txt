@@ -1,4 +1,5 @@
 graft_library(GraftTG
+  ComplexOps.cpp
   Constraints.cpp
   ControlFlowCanonicalization.cpp
   ControlFlowOps.cpp

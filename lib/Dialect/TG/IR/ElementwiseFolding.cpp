@@ -201,7 +201,7 @@ OpFoldResult foldArithmetic(Operation *op, ArrayRef<Attribute> constants) {
 }
 
 //===----------------------------------------------------------------------===//
-// CastOp
+// CastOp and BitcastOp
 //===----------------------------------------------------------------------===//
 
 static Bits castInteger(const APSInt &x, Type to) {
@@ -242,6 +242,13 @@ OpFoldResult CastOp::fold(FoldAdaptor adaptor) {
     std::optional x = toFloat(bits.front(), from);
     return x ? castFloat(*x, to) : Bits();
   });
+}
+
+OpFoldResult BitcastOp::fold(FoldAdaptor adaptor) {
+  if (getInput().getType() == getType())
+    return getInput();
+  return foldEach(*this, adaptor.getOperands(),
+                  [](ArrayRef<APInt> bits) { return bits.front(); });
 }
 
 //===----------------------------------------------------------------------===//

@@ -23,6 +23,18 @@ RankedTensorType inferElementwiseType(ValueRange operands, Type elementType) {
 
 OpFoldResult ConstantOp::fold(FoldAdaptor) { return getValue(); }
 
+LogicalResult BitcastOp::verify() {
+  Type from = getElementTypeOrSelf(getInput()), to = getType().getElementType();
+  if (from.getIntOrFloatBitWidth() != to.getIntOrFloatBitWidth())
+    return emitError() << from << " and " << to << " differ in width";
+  return success();
+}
+
+RankedTensorType PhiloxOp::inferType(Adaptor op) {
+  return inferElementwiseType(op.getOperands(),
+                              getElementTypeOrSelf(op.getKey()));
+}
+
 RankedTensorType CompareOp::inferType(Adaptor op) {
   return inferElementwiseType(op.getOperands(),
                               IntegerType::get(op.getLhs().getContext(), 1));

@@ -3,6 +3,7 @@
 #include "graft/Dialect/TG/IR/Sizes.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/Verifier.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace mlir::graft {
 
@@ -51,12 +52,15 @@ Exprs Expr::elements() const {
 Expr Expr::like(double number) const {
   if (isFloat())
     return owner->scalar(FloatAttr::get(dtype(), number));
+  if (auto type = dyn_cast<ComplexType>(dtype()))
+    return owner->scalar(FloatAttr::get(type.getElementType(), number))
+        .cast(type);
   owner->refuse() << "expected floats but got elements of type " << dtype();
   return likeInteger(0);
 }
 
 Expr Expr::likeInteger(int64_t number) const {
-  if (isFloat())
+  if (isFloat() || isComplex())
     return like(static_cast<double>(number));
   APInt bits(dtype().getIntOrFloatBitWidth(), number, /*isSigned=*/true,
              /*implicitTrunc=*/true);
@@ -64,6 +68,15 @@ Expr Expr::likeInteger(int64_t number) const {
 }
 
 Expr Expr::cast(Type to) const { return owner->create<tg::CastOp>(value, to); }
+
+Expr Expr::bitcast(Type to) const {
+  return owner->create<tg::BitcastOp>(value, to);
+}
+
+Expr Expr::bits() const {
+  unsigned width = real(*this).dtype().getIntOrFloatBitWidth();
+  return bitcast(owner->ops.getIntegerType(width, /*isSigned=*/false));
+}
 
 Expr Expr::widen() const {
   bool isNarrow = dtype().isF16() || dtype().isBF16();
@@ -76,6 +89,14 @@ Expr Expr::reshape(ArrayRef<Expr> sizes) const {
 
 Expr Expr::broadcastTo(ArrayRef<Expr> sizes) const {
   return owner->create<tg::BroadcastToOp>(value, toMixed(sizes));
+}
+
+Expr Expr::loosen(ArrayRef<int64_t> axes) const {
+  tg::Shape loose(shape());
+  for (int64_t axis : axes)
+    loose[axis] = ShapedType::kDynamic;
+  return owner->create<tg::EnsureShapeOp>(RankedTensorType::get(loose, dtype()),
+                                          value);
 }
 
 Expr Expr::transpose(ArrayRef<int64_t> permutation) const {
@@ -167,6 +188,28 @@ Expr Expr::reduceAll(tg::Reduction kind) const {
 }
 
 //===----------------------------------------------------------------------===//
+// Functions
+//===----------------------------------------------------------------------===//
+
+Expr hypot(Expr x, Expr y) {
+  Expr larger = max(abs(x), abs(y)), ratio = min(abs(x), abs(y)) / larger;
+  return select(isInf(x) | isInf(y), std::numeric_limits<double>::infinity(),
+                select(equal(larger, 0), 0, larger * sqrt(1 + ratio * ratio)));
+}
+
+Expr copySign(Expr magnitude, Expr sign) {
+  return (abs(magnitude).bits() | (sign.bits() & sign.like(-0.0).bits()))
+      .bitcast(magnitude.dtype());
+}
+
+Expr imag(Expr z) {
+  return z.isComplex() ? apply<tg::ImagOp>(z)
+                       : z.like(0).broadcastTo(z.sizes());
+}
+
+Expr conj(Expr z) { return z.isComplex() ? complex(real(z), -imag(z)) : z; }
+
+//===----------------------------------------------------------------------===//
 // ExprBuilder
 //===----------------------------------------------------------------------===//
 
@@ -207,6 +250,44 @@ Expr ExprBuilder::product(ArrayRef<Expr> sizes) {
     factor = factor * size;
   }
   return known.constant() == 0 ? known : unknown * known;
+}
+
+Exprs ExprBuilder::loop(ArrayRef<Expr> variables,
+                        function_ref<Expr(ArrayRef<Expr>)> condition,
+                        function_ref<Exprs(ArrayRef<Expr>)> body) {
+  auto wrapAll = [&](ValueRange values) {
+    return llvm::map_to_vector<4>(values, [&](Value v) { return wrap(v); });
+  };
+  SmallVector<Value> inits(variables);
+  auto op = tg::WhileOp::create(ops, TypeRange(inits), inits);
+  OpBuilder::InsertionGuard guard(ops);
+  llvm::SaveAndRestore nested(alwaysRuns, false);
+  ops.setInsertionPointToEnd(op.getCondBlock());
+  tg::ConditionOp::create(ops, condition(wrapAll(op.getCond().getArguments())));
+  ops.setInsertionPointToEnd(op.getBodyBlock());
+  Exprs next = body(wrapAll(op.getBody().getArguments()));
+  tg::YieldOp::create(ops, SmallVector<Value>(ArrayRef(next)));
+  return wrapAll(op.getResults());
+}
+
+Expr ExprBuilder::branch(Expr condition, function_ref<Expr()> onTrue,
+                         function_ref<Expr()> onFalse) {
+  if (std::optional<int64_t> holds = condition.constant())
+    return *holds ? onTrue() : onFalse();
+  // The result's type is known only once both sides are built.
+  auto op = tg::IfOp::create(ops, ops.getNoneType(), condition);
+  OpBuilder::InsertionGuard guard(ops);
+  llvm::SaveAndRestore nested(alwaysRuns, false);
+  auto build = [&](Block *block, function_ref<Expr()> formula) {
+    ops.setInsertionPointToEnd(block);
+    Value result = formula();
+    tg::YieldOp::create(ops, result);
+    return result.getType();
+  };
+  Type first = build(op.getThenBlock(), onTrue);
+  op.getResult(0).setType(
+      tg::joinTypes(first, build(op.getElseBlock(), onFalse)));
+  return wrap(op.getResult(0));
 }
 
 /// `message` with its values filled in, as far as they are known.

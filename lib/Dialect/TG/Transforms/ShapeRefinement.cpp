@@ -134,7 +134,7 @@ LogicalResult Refiner::refineRegions(Operation *op) {
 /// Adds what the operands of `op` now say to its result's type.
 static void inferResultType(Operation *op) {
   Types inferred;
-  if (isa<CastOp, EnsureShapeOp>(op)) {
+  if (isa<BitcastOp, CastOp, EnsureShapeOp>(op)) {
     inferred.push_back(
         cast<TensorType>(op->getOperand(0).getType())
             .cloneWith(std::nullopt, getElementTypeOrSelf(op->getResult(0))));

@@ -81,18 +81,18 @@ def TG_Expm1Op
 def TG_LogOp : TG_UnaryOp<"log", TG_InexactTensor, "Natural logarithm">;
 def TG_Log1pOp
     : TG_UnaryOp<"log1p", TG_InexactTensor, "log(1 + x), accurate near 0">;
-def TG_SinOp : TG_UnaryOp<"sin", TG_FloatTensor, "Sine">;
-def TG_CosOp : TG_UnaryOp<"cos", TG_FloatTensor, "Cosine">;
-def TG_TanOp : TG_UnaryOp<"tan", TG_FloatTensor, "Tangent">;
-def TG_AsinOp : TG_UnaryOp<"asin", TG_FloatTensor, "Inverse sine">;
-def TG_AcosOp : TG_UnaryOp<"acos", TG_FloatTensor, "Inverse cosine">;
-def TG_AtanOp : TG_UnaryOp<"atan", TG_FloatTensor, "Inverse tangent">;
-def TG_SinhOp : TG_UnaryOp<"sinh", TG_FloatTensor, "Hyperbolic sine">;
-def TG_CoshOp : TG_UnaryOp<"cosh", TG_FloatTensor, "Hyperbolic cosine">;
+def TG_SinOp : TG_UnaryOp<"sin", TG_InexactTensor, "Sine">;
+def TG_CosOp : TG_UnaryOp<"cos", TG_InexactTensor, "Cosine">;
+def TG_TanOp : TG_UnaryOp<"tan", TG_InexactTensor, "Tangent">;
+def TG_AsinOp : TG_UnaryOp<"asin", TG_InexactTensor, "Inverse sine">;
+def TG_AcosOp : TG_UnaryOp<"acos", TG_InexactTensor, "Inverse cosine">;
+def TG_AtanOp : TG_UnaryOp<"atan", TG_InexactTensor, "Inverse tangent">;
+def TG_SinhOp : TG_UnaryOp<"sinh", TG_InexactTensor, "Hyperbolic sine">;
+def TG_CoshOp : TG_UnaryOp<"cosh", TG_InexactTensor, "Hyperbolic cosine">;
 def TG_TanhOp : TG_UnaryOp<"tanh", TG_InexactTensor, "Hyperbolic tangent">;
-def TG_AsinhOp : TG_UnaryOp<"asinh", TG_FloatTensor, "Inverse of sinh">;
-def TG_AcoshOp : TG_UnaryOp<"acosh", TG_FloatTensor, "Inverse of cosh">;
-def TG_AtanhOp : TG_UnaryOp<"atanh", TG_FloatTensor, "Inverse of tanh">;
+def TG_AsinhOp : TG_UnaryOp<"asinh", TG_InexactTensor, "Inverse of sinh">;
+def TG_AcoshOp : TG_UnaryOp<"acosh", TG_InexactTensor, "Inverse of cosh">;
+def TG_AtanhOp : TG_UnaryOp<"atanh", TG_InexactTensor, "Inverse of tanh">;
 def TG_SigmoidOp : TG_UnaryOp<"sigmoid", TG_InexactTensor, "1 / (1 + exp(-x))">;
 def TG_ErfOp : TG_UnaryOp<"erf", TG_FloatTensor, "Gauss error function">;
 def TG_ErfcOp
@@ -107,7 +107,8 @@ def TG_CastOp : TG_Op<"cast", [
     As TensorFlow's `Cast`. Integers wrap to a narrower integer. A result that
     is a float is rounded to nearest, ties to even. A float becomes an integer
     by truncation, and the result is unspecified where that does not fit. A
-    bool result says whether the input differs from 0.
+    bool result says whether the input differs from 0. A complex number keeps
+    only its real part, unless the result is complex too.
 
     ```mlir
     %y = tg.cast %x : tensor<4xbf16> to tensor<4xf32>
@@ -121,6 +122,28 @@ def TG_CastOp : TG_Op<"cast", [
     }]>
   ];
   let assemblyFormat = "$input attr-dict `:` type($input) `to` type($result)";
+  let hasFolder = 1;
+}
+
+def TG_BitcastOp : TG_Op<"bitcast", [
+    NoMemoryEffect, TG_Elementwise, SameOperandsAndResultShape]> {
+  let summary = "The same bits as another element type";
+  let description = [{
+    - (C1) The two element types have the same width.
+
+    ```mlir
+    %y = tg.bitcast %x : tensor<4xf32> to tensor<4xui32>
+    ```
+  }];
+  let arguments = (ins TG_RealTensor:$input);
+  let results = (outs TG_RealTensor:$result);
+  let builders = [
+    OpBuilder<(ins "Value":$input, "Type":$elementType), [{
+      build($_builder, $_state, getTensorType(input).clone(elementType), input);
+    }]>
+  ];
+  let assemblyFormat = "$input attr-dict `:` type($input) `to` type($result)";
+  let hasVerifier = 1;
   let hasFolder = 1;
 }
 
@@ -170,9 +193,10 @@ def TG_FloorDivOp
 def TG_FloorModOp
     : TG_BinaryOp<"floor_mod", TG_RealTensor,
                   "Remainder with the divisor's sign">;
-def TG_PowOp : TG_BinaryOp<"pow", TG_RealTensor, "Power"> {
+def TG_PowOp : TG_BinaryOp<"pow", TG_NumberTensor, "Power"> {
   let description = [{
-    Floats have the special cases of C's `pow`. Integers wrap.
+    Floats have the special cases of C's `pow`. Integers wrap. For complex
+    numbers it is `exp(rhs * log(lhs))`.
 
     - (C1) An integer exponent is not negative.
   }];

@@ -24,6 +24,7 @@ public:
 
   Type dtype() const { return getElementTypeOrSelf(value); }
   bool isFloat() const { return isa<FloatType>(dtype()); }
+  bool isComplex() const { return isa<ComplexType>(dtype()); }
   int64_t rank() const { return tg::getRank(value); }
   ArrayRef<int64_t> shape() const { return tg::getShape(value); }
   std::string formatShape() const { return tg::formatShape(shape()); }
@@ -42,10 +43,15 @@ public:
   Expr like(Expr other) const { return other; }
 
   Expr cast(Type dtype) const;
+  Expr bitcast(Type dtype) const;
+  /// The bits of real numbers, as unsigned integers.
+  Expr bits() const;
   /// In f32 if this is a narrower float, for a formula that would round often.
   Expr widen() const;
   Expr reshape(ArrayRef<Expr> sizes) const;
   Expr broadcastTo(ArrayRef<Expr> sizes) const;
+  /// With the sizes of `axes` unknown, for a loop that changes them.
+  Expr loosen(ArrayRef<int64_t> axes) const;
   Expr transpose(ArrayRef<int64_t> permutation) const;
   /// Adds axes of size 1, which are the ascending `axes` of the result.
   Expr expand(ArrayRef<int64_t> axes) const;
@@ -101,6 +107,15 @@ public:
   Expr stack(ArrayRef<Expr> scalars, Type dtype);
   Expr concat(ArrayRef<Expr> parts, int64_t axis);
   Expr product(ArrayRef<Expr> sizes);
+
+  /// Applies `body` to the variables for as long as `condition` holds. Their
+  /// first types are their shape invariants.
+  Exprs loop(ArrayRef<Expr> variables,
+             function_ref<Expr(ArrayRef<Expr>)> condition,
+             function_ref<Exprs(ArrayRef<Expr>)> body);
+  /// Runs just one of two formulas, which give tensors of the same rank.
+  Expr branch(Expr condition, function_ref<Expr()> onTrue,
+              function_ref<Expr()> onFalse);
 
   /// Fails the call unless `condition` holds, or the compilation if every call
   /// would fail. Each {} in `message` stands for the next integer of `values`.
@@ -166,13 +181,16 @@ Expr select(Expr condition, L onTrue, R onFalse) {
 inline Expr operator-(Expr x) { return apply<tg::NegOp>(x); }
 inline Expr operator!(Expr x) { return apply<tg::NotOp>(x); }
 inline Expr abs(Expr x) { return apply<tg::AbsOp>(x); }
+inline Expr asinh(Expr x) { return apply<tg::AsinhOp>(x); }
 inline Expr ceil(Expr x) { return apply<tg::CeilOp>(x); }
+inline Expr cos(Expr x) { return apply<tg::CosOp>(x); }
 inline Expr exp(Expr x) { return apply<tg::ExpOp>(x); }
 inline Expr expm1(Expr x) { return apply<tg::Expm1Op>(x); }
 inline Expr floor(Expr x) { return apply<tg::FloorOp>(x); }
 inline Expr log(Expr x) { return apply<tg::LogOp>(x); }
 inline Expr log1p(Expr x) { return apply<tg::Log1pOp>(x); }
 inline Expr rsqrt(Expr x) { return apply<tg::RsqrtOp>(x); }
+inline Expr sin(Expr x) { return apply<tg::SinOp>(x); }
 inline Expr sqrt(Expr x) { return apply<tg::SqrtOp>(x); }
 
 #define GRAFT_BINARY_FORMULA(name, function)                                   \
@@ -189,6 +207,10 @@ GRAFT_BINARY_FORMULA(operator/, apply<tg::DivOp>)
 GRAFT_BINARY_FORMULA(operator%, apply<tg::RemOp>)
 GRAFT_BINARY_FORMULA(operator&, apply<tg::AndOp>)
 GRAFT_BINARY_FORMULA(operator|, apply<tg::OrOp>)
+GRAFT_BINARY_FORMULA(operator^, apply<tg::XorOp>)
+GRAFT_BINARY_FORMULA(operator<<, apply<tg::ShiftLeftOp>)
+GRAFT_BINARY_FORMULA(operator>>, apply<tg::ShiftRightOp>)
+GRAFT_BINARY_FORMULA(atan2, apply<tg::Atan2Op>)
 GRAFT_BINARY_FORMULA(floorDiv, apply<tg::FloorDivOp>)
 GRAFT_BINARY_FORMULA(min, apply<tg::MinOp>)
 GRAFT_BINARY_FORMULA(max, apply<tg::MaxOp>)
@@ -210,6 +232,20 @@ inline Expr isNan(Expr x) { return notEqual(x, x); }
 inline Expr isInf(Expr x) {
   return equal(abs(x), std::numeric_limits<double>::infinity());
 }
+inline Expr isFinite(Expr x) {
+  return abs(x) < std::numeric_limits<double>::infinity();
+}
+
+/// sqrt(x^2 + y^2), which overflows only if the result does.
+Expr hypot(Expr x, Expr y);
+/// The magnitude of a float, with the sign bit of another.
+Expr copySign(Expr magnitude, Expr sign);
+
+/// These take real numbers too.
+inline Expr real(Expr z) { return z.isComplex() ? apply<tg::RealOp>(z) : z; }
+Expr imag(Expr z);
+Expr conj(Expr z);
+inline Expr complex(Expr x, Expr y) { return apply<tg::ComplexOp>(x, y); }
 
 } // namespace mlir::graft
 

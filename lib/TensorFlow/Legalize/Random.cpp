@@ -1,0 +1,145 @@
+// Each random op is a source of bits and a distribution.
+
+#include "Node.h"
+#include "Philox.h"
+#include "llvm/Support/xxhash.h"
+
+namespace mlir::graft::tf {
+
+/// TensorFlow's numbers for its generators.
+static constexpr int64_t kPhilox = 1, kAnyAlgorithm = 3;
+
+//===----------------------------------------------------------------------===//
+// Sources
+//===----------------------------------------------------------------------===//
+
+/// Gives the sequence that starts at the node's input `first`, if it takes any.
+/// A stateful op moves on by `blocks`.
+using Source = Philox (*)(Node &node, unsigned first, Expr blocks);
+
+static Expr toWord(Expr integer) {
+  return integer.cast(
+      integer.builder().ops.getIntegerType(64, /*isSigned=*/false));
+}
+
+static Philox fromSeed(Node &node, unsigned first, Expr = {}) {
+  Exprs seed = node.integers(first, 2);
+  return Philox::fromSeed(seed[0], seed[1]);
+}
+
+static Philox fromKey(Node &node, unsigned first, Expr) {
+  Expr key = node.integers(first, 1).front();
+  Expr counter = node.ranked(first + 1, 1);
+  Expr algorithm = node.integers(first + 2, {}).front();
+  node.check(equal(algorithm, kPhilox) | equal(algorithm, kAnyAlgorithm),
+             "the random algorithm {} is not supported; use 'philox'",
+             algorithm);
+  node.check(counter.size(0) >= 2, "the counter needs 2 elements but has {}",
+             counter.size(0));
+  auto take = [&](int64_t position) {
+    return counter.sliceAlong(0, node.index(position), node.index(1))
+        .squeeze(0);
+  };
+  return {toWord(key), toWord(take(0)), toWord(take(1))};
+}
+
+/// A node without seeds of its own takes the module's, and its name keeps it
+/// apart from the others.
+static Philox fromModule(Node &node, unsigned, Expr blocks) {
+  StringRef name = node.op.getNodeName();
+  auto draw = tg::DrawOp::create(node.ops, blocks, name);
+  Expr key = node.index(node.intAttr("seed"));
+  Expr high = node.index(node.intAttr("seed2"));
+  if (key.constant() == 0 && high.constant() == 0) {
+    key = node.wrap(draw.getSeed());
+    high = node.index(static_cast<int64_t>(llvm::xxh3_64bits(name)));
+  }
+  return {toWord(key), toWord(node.wrap(draw.getFirst())), toWord(high)};
+}
+
+static Expr getAlgorithm(Node &node) {
+  return node.index(kPhilox).cast(node.ops.getI32Type());
+}
+
+/// The older of the two ops has no third result.
+static Outputs getKeyAndCounter(Node &node) {
+  Philox philox = fromSeed(node, 0);
+  return Exprs{philox.key.expand(0),
+               node.stack({philox.low, philox.high}, philox.key.dtype()),
+               getAlgorithm(node)};
+}
+
+//===----------------------------------------------------------------------===//
+// Distributions
+//===----------------------------------------------------------------------===//
+
+using Distribution = Expr (*)(Node &node, const Philox &philox, Expr count);
+
+template <Expr (Philox::*draw)(Expr, FloatType) const>
+static Expr floats(Node &node, const Philox &philox, Expr count) {
+  if (auto dtype = dyn_cast<FloatType>(node.resultType()))
+    return (philox.*draw)(count, dtype);
+  node.refuse() << node.op.getOpType() << " draws floats, not "
+                << node.resultType();
+  return count;
+}
+
+static Expr anyIntegers(Node &node, const Philox &philox, Expr count) {
+  Type dtype = node.resultType();
+  if (dtype.isInteger(32) || dtype.isInteger(64))
+    return philox.drawBits(count, dtype.getIntOrFloatBitWidth()).cast(dtype);
+  node.refuse() << node.op.getOpType() << " draws 32- or 64-bit integers, not "
+                << dtype;
+  return count;
+}
+
+/// The bounds are the last two inputs.
+static Expr boundedIntegers(Node &node, const Philox &philox, Expr count) {
+  unsigned inputs = node.op.getInputs().size();
+  Expr low = node.ranked(inputs - 2, 0), high = node.ranked(inputs - 1, 0);
+  node.check((low < high) | equal(count, 0),
+             "minval must be below maxval, but they are {} and {}",
+             {low, high});
+  Expr words = anyIntegers(node, philox, count).bits();
+  return low + (words % max((high - low).bits(), 1)).cast(low.dtype());
+}
+
+/// An op whose first input is the shape of its result.
+static RuleTable::Rule fillWith(Distribution distribution, Source source) {
+  return [=](Node &node) {
+    Exprs sizes = node.vector(0);
+    for (Expr size : sizes)
+      node.check(size >= 0, "the size {} is negative", size);
+    Expr count = node.product(sizes);
+    Philox philox = source(node, 1, count * Philox::kBlocksPerNumber);
+    return distribution(node, philox, count).reshape(sizes);
+  };
+}
+
+void addRandomRules(RuleTable &table) {
+  Distribution uniform = floats<&Philox::drawUniform>;
+  Distribution normal = floats<&Philox::drawNormal>;
+  Distribution truncated = floats<&Philox::drawTruncatedNormal>;
+
+  table.add("RandomStandardNormal", fillWith(normal, fromModule));
+  table.add("RandomUniform", fillWith(uniform, fromModule));
+  table.add("RandomUniformInt", fillWith(boundedIntegers, fromModule));
+  table.add("TruncatedNormal", fillWith(truncated, fromModule));
+
+  table.add("StatelessRandomNormal", fillWith(normal, fromSeed));
+  table.add("StatelessRandomUniform", fillWith(uniform, fromSeed));
+  table.add("StatelessRandomUniformFullInt", fillWith(anyIntegers, fromSeed));
+  table.add("StatelessRandomUniformInt", fillWith(boundedIntegers, fromSeed));
+  table.add("StatelessTruncatedNormal", fillWith(truncated, fromSeed));
+
+  table.add("StatelessRandomGetAlg", getAlgorithm);
+  table.add("StatelessRandomGetKeyCounter", getKeyAndCounter);
+  table.add("StatelessRandomGetKeyCounterAlg", getKeyAndCounter);
+  table.add("StatelessRandomNormalV2", fillWith(normal, fromKey));
+  table.add("StatelessRandomUniformFullIntV2", fillWith(anyIntegers, fromKey));
+  table.add("StatelessRandomUniformIntV2", fillWith(boundedIntegers, fromKey));
+  table.add("StatelessRandomUniformV2", fillWith(uniform, fromKey));
+  table.add("StatelessTruncatedNormalV2", fillWith(truncated, fromKey));
+}
+
+} // namespace mlir::graft::tf
