@@ -157,3 +157,18 @@ def test_widened_integers_compare_with_constants(build, wide):
     types = [np.int8, np.uint8, np.int16, np.int32, np.uint32]
     program = build(compare, *(spec(None, dtype=each) for each in types))
     program.check(*(np.arange(-10, 10).astype(each) for each in types))
+
+
+def test_shapes_that_do_not_broadcast_are_unequal(build):
+    def function(x, y):
+        # With a known rank, the reductions get constant axes and fail in TensorFlow too.
+        x = tf.compat.v1.placeholder_with_default(x, None)
+        same, differs = (
+            op(x=x, y=y, incompatible_shape_error=False)
+            for op in (tf.raw_ops.Equal, tf.raw_ops.NotEqual)
+        )
+        return tf.reduce_all(same), tf.reduce_mean(tf.cast(differs, tf.float32))
+
+    program = build(function, spec(None, None), spec(None))
+    for length in 0, 1, 3, 4:
+        program.check(np.ones((2, 3), np.float32), np.ones(length, np.float32))

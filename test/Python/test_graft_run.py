@@ -205,3 +205,22 @@ def test_ctrl_c_ends_an_endless_loop() -> None:
         assert process.wait(timeout=30) == -signal.SIGINT
     finally:
         process.kill()
+
+
+def test_a_seed_makes_random_ops_repeatable() -> None:
+    graft.compile(INPUTS / "noise.pbtxt").save("noise.graft")
+    assert run("noise.graft", "--seed=0") == run("noise.graft", "--seed=0")
+    assert len({run("noise.graft", *seed) for seed in (["--seed=0"], ["--seed=1"], [], [])}) == 4
+    assert "--seed needs a whole number" in refusal("noise.graft", "--seed=-1")
+
+
+def test_complex_numbers_in_literals_and_files() -> None:
+    Path("square.mlir").write_text("""
+        func.func @main(%z: tensor<?xcomplex<f64>>) -> tensor<?xcomplex<f64>> {
+          %w = tg.mul %z, %z : tensor<?xcomplex<f64>>
+          return %w : tensor<?xcomplex<f64>>
+        }""")
+    graft.compile("square.mlir").save("square.graft")
+    run("square.graft", "--input=[1+2j,3]", "--output=w.npy")
+    np.testing.assert_array_equal(np.load("w.npy"), np.array([-3 + 4j, 9]), strict=True)
+    assert "-7-24j" in run("square.graft", "--input=w.npy")

@@ -1,6 +1,7 @@
 graft_library(GraftLegalize
   Casts.cpp
   Checks.cpp
+  Comparison.cpp
   Complex.cpp
   Convolution.cpp
   Diagonal.cpp

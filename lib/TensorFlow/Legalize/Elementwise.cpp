@@ -7,8 +7,6 @@
 
 namespace mlir::graft::tf {
 
-using tg::Predicate;
-
 /// The powers that stay within 4 ulp as a chain of multiplications.
 static constexpr int64_t kLowestChainedPower = -2, kHighestChainedPower = 4;
 
@@ -134,42 +132,6 @@ static Outputs power(Node &node) {
 }
 
 //===----------------------------------------------------------------------===//
-// Comparison and choice
-//===----------------------------------------------------------------------===//
-
-/// Python's `==` asks for a scalar where the shapes do not broadcast. That
-/// changes the rank, so if it turns out only at run time, the call fails.
-template <Predicate predicate>
-static Outputs equality(Node &node) {
-  if (!node.boolAttr("incompatible_shape_error") &&
-      !tg::mayBroadcast(node[0].shape(), node[1].shape()))
-    return node.scalar(node.ops.getBoolAttr(predicate == Predicate::ne));
-  return compare<predicate>(node[0], node[1]);
-}
-
-static Outputs approximateEqual(Node &node) {
-  return abs(node[0] - node.sameShape(node[1], node[0])) <=
-         node.floatAttr("tolerance");
-}
-
-/// The condition is a scalar, a choice for each row, or one for each element.
-static Outputs selectV1(Node &node) {
-  Expr condition = node[0], onTrue = node[1];
-  if (condition.rank() == 1 && onTrue.rank() > 1)
-    condition = node.perChannel(0, onTrue, 0);
-  else if (condition.rank() > 0)
-    condition = node.sameShape(condition, onTrue);
-  return select(condition, onTrue, node.sameShape(node[2], onTrue));
-}
-
-static Outputs clipByValue(Node &node) {
-  auto bound = [&](Expr limit) {
-    return limit.rank() == 0 ? limit : node.sameShape(limit, node[0]);
-  };
-  return max(min(node[0], bound(node[2])), bound(node[1]));
-}
-
-//===----------------------------------------------------------------------===//
 // Activations
 //===----------------------------------------------------------------------===//
 
@@ -265,21 +227,6 @@ void addElementwiseRules(RuleTable &table) {
   table.add("LogicalOr", binary<tg::OrOp>);
   table.add("PopulationCount", populationCount);
   table.add("RightShift", binary<tg::ShiftRightOp>);
-
-  table.add("ApproximateEqual", approximateEqual);
-  table.add("ClipByValue", clipByValue);
-  table.add("Equal", equality<Predicate::eq>);
-  table.add("Greater", [](Expr x, Expr y) { return x > y; });
-  table.add("GreaterEqual", [](Expr x, Expr y) { return x >= y; });
-  table.add("IsFinite", isFinite);
-  table.add("IsInf", isInf);
-  table.add("IsNan", isNan);
-  table.add("Less", [](Expr x, Expr y) { return x < y; });
-  table.add("LessEqual", [](Expr x, Expr y) { return x <= y; });
-  table.add("NotEqual", equality<Predicate::ne>);
-  table.add("Select", selectV1);
-  table.add("SelectV2",
-            [](Node &node) { return select(node[0], node[1], node[2]); });
 
   table.add("Elu", [](Expr x) { return select(x < 0, expm1(x), x); });
   table.add("LeakyRelu", leakyRelu);

@@ -16,6 +16,7 @@ static const RuleTable &getRules() {
     RuleTable table;
     table.addFamily("Casts", addCastRules);
     table.addFamily("Checks", addCheckRules);
+    table.addFamily("Comparison and choice", addComparisonRules);
     table.addFamily("Complex numbers", addComplexRules);
     table.addFamily("Convolution", addConvolutionRules);
     table.addFamily("Diagonals", addDiagonalRules);

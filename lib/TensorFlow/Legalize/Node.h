@@ -121,6 +121,7 @@ private:
 
 void addCastRules(RuleTable &table);
 void addCheckRules(RuleTable &table);
+void addComparisonRules(RuleTable &table);
 void addComplexRules(RuleTable &table);
 void addConvolutionRules(RuleTable &table);
 void addDiagonalRules(RuleTable &table);

@@ -33,6 +33,22 @@ func.func @wrong_number_of_types(%a: tensor<f32>) {
 
 // -----
 
+func.func @bitcast_c1_other_width(%a: tensor<4xf32>) {
+  // expected-error @+1 {{'f32' and 'i16' differ in width}}
+  %y = tg.bitcast %a : tensor<4xf32> to tensor<4xi16>
+  return
+}
+
+// -----
+
+func.func @fft_c1_axis_past_rank(%a: tensor<4xf32>) {
+  // expected-error @+1 {{axis 1 is out of range for rank 1}}
+  %y = tg.fft %a along 1 : tensor<4xf32> -> tensor<4xcomplex<f32>>
+  return
+}
+
+// -----
+
 func.func @compare_c1_complex_order(%a: tensor<complex<f32>>) {
   // expected-error @+1 {{complex numbers have no order}}
   %y = tg.compare lt %a, %a : tensor<complex<f32>>, tensor<complex<f32>> -> tensor<i1>

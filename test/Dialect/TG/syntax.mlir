@@ -105,3 +105,27 @@ func.func @control_flow(%p: tensor<i1>, %x: tensor<1xf32>, %n: tensor<i64>) {
   }
   return
 }
+
+// CHECK-LABEL: @complex_numbers
+func.func @complex_numbers(%x: tensor<?x4xf32>, %y: tensor<f32>) {
+  // CHECK: tg.complex %arg0, %arg1 : tensor<?x4xf32>, tensor<f32> -> tensor<?x4xcomplex<f32>>
+  %z = tg.complex %x, %y : tensor<?x4xf32>, tensor<f32> -> tensor<?x4xcomplex<f32>>
+  // CHECK: tg.real %{{.*}} : tensor<?x4xcomplex<f32>> -> tensor<?x4xf32>
+  %0 = tg.real %z : tensor<?x4xcomplex<f32>> -> tensor<?x4xf32>
+  // CHECK: tg.imag %{{.*}} : tensor<?x4xcomplex<f32>> -> tensor<?x4xf32>
+  %1 = tg.imag %z : tensor<?x4xcomplex<f32>> -> tensor<?x4xf32>
+  // CHECK: tg.fft %arg0 along 1 : tensor<?x4xf32> -> tensor<?x4xcomplex<f32>>
+  %2 = tg.fft %x along 1 : tensor<?x4xf32> -> tensor<?x4xcomplex<f32>>
+  return
+}
+
+// CHECK-LABEL: @random_bits
+func.func @random_bits(%n: tensor<i64>, %at: tensor<?xui64>) {
+  // CHECK: tg.draw %arg0 from "noise"
+  %first, %seed = tg.draw %n from "noise"
+  // CHECK: tg.bitcast %{{.*}} : tensor<i64> to tensor<ui64>
+  %key = tg.bitcast %seed : tensor<i64> to tensor<ui64>
+  // CHECK: tg.philox {{.*}} : tensor<ui64>, tensor<ui64>, tensor<ui64>, tensor<?xui64> -> tensor<?xui64>
+  %0 = tg.philox %key, %key, %key, %at : tensor<ui64>, tensor<ui64>, tensor<ui64>, tensor<?xui64> -> tensor<?xui64>
+  return
+}
