@@ -77,6 +77,8 @@ private:
     passes.addPass(createExpandFFTPass());
     passes.addPass(createSplitComplexPass());
     passes.addPass(createWidenNarrowFloatsPass());
+    passes.addPass(createHoistInvariantsPass());
+    passes.addPass(createLeadWithGrowthPass());
     passes.addPass(createTGToLinalgPass({/*indexBits=*/onVulkan ? 32 : 64}));
   }
 
@@ -102,6 +104,7 @@ private:
   void addCPUPhase(OpPassManager &passes) const {
     addExpansions(passes);
     passes.addPass(kernel::createCountReferencesPass({stackBytes}));
+    passes.addPass(createRoutinesToCPUPass());
     passes.addPass(createKernelsToCPUPass({machine.getVectorBytes()}));
     // A tile repeats each operand's address and load for every one of its sums.
     passes.addPass(createCSEPass());
@@ -110,6 +113,7 @@ private:
   void addVulkanPhase(OpPassManager &passes) const {
     addExpansions(passes);
     passes.addPass(kernel::createCountReferencesPass());
+    passes.addPass(createRoutinesToCPUPass({/*separateDevice=*/true}));
     passes.addPass(createKernelsToGPUPass());
     passes.addPass(createGPUToSPIRVPass());
   }

@@ -34,14 +34,23 @@ std::string describeWork(GenerateOp kernel) {
   return text;
 }
 
-std::string describeBytes(GenerateOp kernel) {
-  if (!kernel.getResult())
-    return "0";
-  std::optional<int64_t> count = getConstantProduct(kernel.getExtents());
-  return count
-             ? std::to_string(
-                   *count * getStorageBytes(getElementType(kernel.getResult())))
-             : "?";
+std::string describeWork(RoutineOp routine) {
+  return (routine.getInits().empty() ? "routine " : "update ") +
+         formatExtents(routine.getExtents());
+}
+
+std::string describeBytes(Operation *kernel) {
+  auto routine = dyn_cast<RoutineOp>(kernel);
+  int64_t bytes = 0;
+  for (OpResult result : kernel->getResults()) {
+    std::optional<int64_t> count =
+        routine ? getConstant(routine.getCounts()[result.getResultNumber()])
+                : getConstantProduct(cast<GenerateOp>(kernel).getExtents());
+    if (!count)
+      return "?";
+    bytes += *count * getStorageBytes(getElementType(result));
+  }
+  return std::to_string(bytes);
 }
 
 } // namespace
@@ -54,13 +63,18 @@ void reportKernels(ModuleOp module, StringRef device, raw_ostream &output) {
            << llvm::formatv(row, "runs on", "how often", "bytes", "work",
                             "node");
     int64_t count = 0;
-    function.walk([&](GenerateOp kernel) {
+    function.walk([&](Operation *kernel) {
+      auto routine = dyn_cast<RoutineOp>(kernel);
+      if (!routine && !isa<GenerateOp>(kernel))
+        return;
       ++count;
       output << llvm::formatv(
-          row, device,
+          row, routine && routine.getHost() ? "cpu" : device,
           kernel->getParentOfType<scf::WhileOp>() ? "per trip" : "once",
-          describeBytes(kernel), describeWork(kernel),
-          tg::getNodeName(kernel.getLoc()));
+          describeBytes(kernel),
+          routine ? describeWork(routine)
+                  : describeWork(cast<GenerateOp>(kernel)),
+          tg::getNodeName(kernel->getLoc()));
     });
     output << "  kernels: " << count
            << "; the rest is scalar code on the host\n";

@@ -2,16 +2,23 @@ graft_library(GraftConversion
   Complex/ExpandFFT.cpp
   Complex/Parts.cpp
   Complex/SplitComplex.cpp
+  Growth.cpp
+  HoistInvariants.cpp
   LinalgToKernels.cpp
   TGToLinalg/ControlFlow.cpp
   TGToLinalg/Elementwise.cpp
+  TGToLinalg/Factorization.cpp
   TGToLinalg/Generic.cpp
+  TGToLinalg/Heap.cpp
   TGToLinalg/Indexing.cpp
   TGToLinalg/LinearAlgebra.cpp
   TGToLinalg/Lowering.cpp
   TGToLinalg/Random.cpp
   TGToLinalg/Reduction.cpp
+  TGToLinalg/Routine.cpp
+  TGToLinalg/Search.cpp
   TGToLinalg/Shape.cpp
+  TGToLinalg/Suppression.cpp
   TGToLinalg/TGToLinalg.cpp
   WidenNarrowFloats.cpp
   LINKS

@@ -69,11 +69,18 @@ public:
   LogicalResult convertRegion(Region &source, Region &target) {
     OpBuilder::InsertionGuard guard(b);
     Block &block = source.front();
-    SmallVector<Type> types = flattenTypes(block.getArgumentTypes());
+    // The loops of a routine carry scalars.
+    bool takesTensors = llvm::any_of(block.getArgumentTypes(), isTensor);
+    SmallVector<Type> types = takesTensors
+                                  ? flattenTypes(block.getArgumentTypes())
+                                  : SmallVector<Type>(block.getArgumentTypes());
     Block *copy =
         b.createBlock(&target, target.end(), types,
                       SmallVector<Location>(types.size(), b.getLoc()));
-    unflatten(block.getArguments(), copy->getArguments());
+    if (takesTensors)
+      unflatten(block.getArguments(), copy->getArguments());
+    else
+      scalars.map(block.getArguments(), copy->getArguments());
     for (Operation &op : block)
       convert(&op);
     return failure(refused);
@@ -148,7 +155,7 @@ private:
     TypeSwitch<Operation *>(op)
         .Case<arith::ConstantOp, linalg::IndexOp, tensor::CastOp, tensor::DimOp,
               tensor::EmptyOp, tensor::ExtractOp, tensor::FromElementsOp,
-              tensor::ReshapeOp, linalg::LinalgOp>(
+              tensor::ReshapeOp, kernel::RoutineOp, linalg::LinalgOp>(
             [&](auto typed) { convertOp(typed); })
         .Default([&](Operation *) { convertOther(op); });
   }
@@ -241,6 +248,28 @@ private:
     if (!shape)
       return refuse(op, "needs its shape from tensor.from_elements");
     set(op, views.at(op.getSource()).array, getScalars(shape.getElements()));
+  }
+
+  void convertOp(kernel::RoutineOp op) {
+    Values counts = getScalars(op.getCounts());
+    auto routine = kernel::RoutineOp::create(
+        b,
+        llvm::map_to_vector(op.getResultTypes(),
+                            [](Type t) -> Type { return getArrayType(t); }),
+        getScalars(op.getExtents()), getScalar(op.getCost()), counts,
+        llvm::map_to_vector(op.getInits(),
+                            [&](Value init) { return views.at(init).array; }),
+        op.getHost());
+    for (auto [tensor, array, count] :
+         llvm::zip_equal(op.getResults(), routine.getResults(), counts))
+      set(tensor, array, {count});
+
+    OpBuilder::InsertionGuard guard(b);
+    Block *body = b.createBlock(&routine.getRegion());
+    for (Value argument : op.getBody()->getArguments())
+      scalars.map(argument, body->addArgument(argument.getType(), b.getLoc()));
+    for (Operation &nested : *op.getBody())
+      convert(&nested);
   }
 
   /// The extent of each loop of `op`, from its output where that has the axis.

@@ -31,8 +31,11 @@ void widen(OpOperand &operand) {
 bool computes(Operation *op) {
   if (op->hasTrait<tg::ElementwiseTrait>())
     return !isa<tg::BitcastOp, tg::SelectOp>(op);
-  return isa<tg::ArgReduceOp, tg::ConvOp, tg::MatMulOp, tg::ReduceOp,
-             tg::ReduceWindowOp>(op);
+  if (auto scatter = dyn_cast<tg::ScatterOp>(op))
+    return scatter.getKind().has_value();
+  return isa<tg::ArgReduceOp, tg::CholeskyOp, tg::ConvOp, tg::FindOp, tg::LUOp,
+             tg::MatMulOp, tg::ReduceOp, tg::ReduceWindowOp, tg::ScanOp,
+             tg::SearchSortedOp, tg::TopKOp, tg::TriangularSolveOp>(op);
 }
 
 void computeInFloat32(Operation *op) {

@@ -99,8 +99,22 @@ Value inlineBody(ScalarBuilder &b, Block &body, ValueRange indices,
   return yielded ? mapping.lookupOrDefault(yielded) : Value();
 }
 
-Captures::Captures(GenerateOp kernel) {
-  SetVector<Value> used(kernel.getExtents().begin(), kernel.getExtents().end());
+Values buildRoutineBuffers(ScalarBuilder &b, RoutineOp routine, Memory memory) {
+  Values buffers;
+  for (auto [number, result, count] :
+       llvm::enumerate(routine.getResults(), routine.getCounts())) {
+    buffers.push_back(
+        number < routine.getInits().size()
+            ? Value(ClaimOp::create(b, result.getType(), memory,
+                                    routine.getInits()[number], count))
+            : AllocOp::create(b, result.getType(), memory, count));
+  }
+  routine->replaceAllUsesWith(buffers);
+  return buffers;
+}
+
+Captures::Captures(Operation *kernel, ValueRange extents) {
+  SetVector<Value> used(extents.begin(), extents.end());
   getUsedValuesDefinedAbove(kernel->getRegions(), used);
   for (Value value : used) {
     if (isArray(value))

@@ -17,8 +17,8 @@ constexpr int64_t maxStackArrayBytes = 4096;
 
 /// Whether the user takes over a reference to its operand.
 bool consumes(OpOperand &use) {
-  return isa<scf::WhileOp, scf::YieldOp, scf::ConditionOp, func::ReturnOp>(
-      use.getOwner());
+  return isa<RoutineOp, scf::WhileOp, scf::YieldOp, scf::ConditionOp,
+             func::ReturnOp>(use.getOwner());
 }
 
 bool isBorrowed(Value array) {
@@ -27,50 +27,71 @@ bool isBorrowed(Value array) {
   return isa<ConstantOp>(array.getDefiningOp());
 }
 
-/// The last op in the block of `array` that uses it, at any depth.
-Operation *findLastUser(Value array) {
-  Operation *last = nullptr;
-  for (Operation *user : array.getUsers()) {
-    user = array.getParentBlock()->findAncestorOpInBlock(*user);
-    if (!last || last->isBeforeInBlock(user))
-      last = user;
+using Uses = SmallVector<OpOperand *>;
+
+Operation *getUserIn(Block *block, OpOperand *use) {
+  return block->findAncestorOpInBlock(*use->getOwner());
+}
+
+/// Gives a reference of its own to each of `uses` that takes one.
+void retainFor(ArrayRef<OpOperand *> uses) {
+  for (OpOperand *use : uses) {
+    if (!consumes(*use))
+      continue;
+    ScalarBuilder b(use->getOwner());
+    RetainOp::create(b, use->get());
   }
-  return last;
+}
+
+/// Disposes of the reference to `array` that `block` holds at `start`. `uses`
+/// are all of those within the block.
+void handOver(Value array, Block *block, Block::iterator start, Uses uses) {
+  ScalarBuilder b(array.getLoc(), block, start);
+  if (uses.empty()) {
+    ReleaseOp::create(b, array);
+    return;
+  }
+  Operation *last = getUserIn(block, uses.front());
+  for (OpOperand *use : uses)
+    if (Operation *user = getUserIn(block, use); last->isBeforeInBlock(user))
+      last = user;
+  auto *firstOfLast =
+      std::partition(uses.begin(), uses.end(), [&](OpOperand *use) {
+        return getUserIn(block, use) != last;
+      });
+  ArrayRef<OpOperand *> inLast(firstOfLast, uses.end());
+  retainFor(ArrayRef(uses).drop_back(inLast.size()));
+
+  // The branch that is taken gets it, and so may update the array in place.
+  if (isa<scf::IfOp, scf::IndexSwitchOp>(last) && last->getNumResults() > 0) {
+    for (Region &branch : last->getRegions())
+      handOver(array, &branch.front(), branch.front().begin(),
+               llvm::filter_to_vector(inLast, [&](OpOperand *use) {
+                 return branch.isAncestor(use->getOwner()->getParentRegion());
+               }));
+    return;
+  }
+  if (llvm::all_of(inLast, [&](OpOperand *use) {
+        return use->getOwner() == last && consumes(*use);
+      })) {
+    retainFor(inLast.drop_front());
+    return;
+  }
+  retainFor(inLast);
+  b.setInsertionPointAfter(last);
+  ReleaseOp::create(b, array);
 }
 
 void countReferences(Value array) {
-  Operation *last = findLastUser(array);
-  bool usedInsideLast = llvm::any_of(array.getUsers(), [&](Operation *user) {
-    return last->isProperAncestor(user);
-  });
-
-  bool owned = !isBorrowed(array);
-  SmallVector<Operation *> retainers;
-  for (OpOperand &use : array.getUses()) {
-    if (!consumes(use))
-      continue;
-    if (owned && use.getOwner() == last && !usedInsideLast)
-      owned = false;
-    else
-      retainers.push_back(use.getOwner());
-  }
-
+  Uses uses = llvm::to_vector(llvm::make_pointer_range(array.getUses()));
+  if (isBorrowed(array))
+    return retainFor(uses);
   ScalarBuilder b(array.getLoc(), array.getContext());
-  for (Operation *user : retainers) {
-    b.setInsertionPoint(user);
-    RetainOp::create(b, array);
-  }
   b.setInsertionPointAfterValue(array);
   // These name an array that already exists, whose owner may let go of it.
-  if (isa_and_present<CastOp, arith::SelectOp>(array.getDefiningOp())) {
-    Operation *retain = RetainOp::create(b, array);
-    last = last ? last : retain;
-  }
-  if (owned) {
-    if (last)
-      b.setInsertionPointAfter(last);
-    ReleaseOp::create(b, array);
-  }
+  if (isa_and_present<CastOp, arith::SelectOp>(array.getDefiningOp()))
+    RetainOp::create(b, array);
+  handOver(array, b.getBlock(), b.getInsertionPoint(), uses);
 }
 
 struct CountReferences : impl::CountReferencesPassBase<CountReferences> {

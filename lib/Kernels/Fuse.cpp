@@ -159,6 +159,42 @@ bool isInSameLoop(GenerateOp producer, GenerateOp consumer) {
          consumer->getParentOfType<scf::WhileOp>();
 }
 
+/// Whether `consumer` would read an array that a routine has updated since
+/// `producer`. The routine would then have to work on a copy.
+bool crossesUpdate(GenerateOp producer, GenerateOp consumer) {
+  Block *block = producer->getBlock();
+  Operation *reader = block->findAncestorOpInBlock(*consumer);
+  auto isUpdateBetween = [&](Operation *user) {
+    Operation *update =
+        isa<RoutineOp>(user) ? block->findAncestorOpInBlock(*user) : nullptr;
+    return update && producer->isBeforeInBlock(update) &&
+           !reader->isBeforeInBlock(update);
+  };
+  return producer->getParentOfType<scf::WhileOp>() &&
+         llvm::any_of(getLoads(producer), [&](LoadOp load) {
+           // A view may be inlined later, and bring its own array along.
+           Value array = load.getArray();
+           auto view = array.getDefiningOp<GenerateOp>();
+           auto source =
+               view ? view.getYielded().getDefiningOp<LoadOp>() : nullptr;
+           return llvm::any_of(array.getUsers(), isUpdateBetween) ||
+                  (source &&
+                   llvm::any_of(source.getArray().getUsers(), isUpdateBetween));
+         });
+}
+
+/// Puts an update off until its result is needed, so that more of the old
+/// array's readers are done by then.
+void sinkUpdate(RoutineOp routine) {
+  Block *block = routine->getBlock();
+  Operation *first = block->getTerminator();
+  for (Operation *user : routine->getUsers())
+    if (Operation *op = block->findAncestorOpInBlock(*user);
+        op->isBeforeInBlock(first))
+      first = op;
+  routine->moveBefore(first);
+}
+
 void inlineAt(GenerateOp producer, const Site &site) {
   ScalarBuilder b(site.anchor);
   LoadOp load = site.load();
@@ -210,7 +246,9 @@ struct Fuse : impl::FusePassBase<Fuse> {
     bool oneConsumer = llvm::all_of(
         sites, [&](const Site &site) { return site.consumer == consumer; });
     for (const Site &site : sites)
-      if (!fitsLimits(producer, site.consumer, oneConsumer ? sites.size() : 1))
+      if (!fitsLimits(producer, site.consumer,
+                      oneConsumer ? sites.size() : 1) ||
+          crossesUpdate(producer, site.consumer))
         return false;
 
     int64_t cost = 0;
@@ -232,6 +270,13 @@ struct Fuse : impl::FusePassBase<Fuse> {
   }
 
   void runOnOperation() override {
+    SmallVector<RoutineOp> updates;
+    getOperation().walk([&](RoutineOp op) {
+      if (!op.getInits().empty() && op->getParentOfType<scf::WhileOp>())
+        updates.push_back(op);
+    });
+    llvm::for_each(llvm::reverse(updates), sinkUpdate);
+
     SmallVector<GenerateOp> kernels;
     getOperation().walk([&](GenerateOp op) { kernels.push_back(op); });
     // Consumers first, so that the branches of a diamond have met again by the

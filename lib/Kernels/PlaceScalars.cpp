@@ -120,6 +120,8 @@ private:
         buffers.insert(kernel.getResult());
       return;
     }
+    if (auto routine = dyn_cast<RoutineOp>(op); routine && !routine.getHost())
+      buffers.insert_range(routine.getResults());
     for (const Edge &edge : getEdges(op)) {
       for (unsigned position = 0; position < edge.size(); ++position) {
         auto type = dyn_cast<ArrayType>(edge.getSent(position).getType());
@@ -276,6 +278,8 @@ struct PlaceScalars : impl::PlaceScalarsPassBase<PlaceScalars> {
         }
         return WalkResult::skip();
       }
+      if (isa<RoutineOp>(op))
+        return WalkResult::skip();
       SmallVector<BitVector, 2> splits;
       for (const Edge &edge : getEdges(op)) {
         BitVector &split = splits.emplace_back();

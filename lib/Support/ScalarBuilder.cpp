@@ -135,6 +135,22 @@ ScalarBuilder::loopNest(ValueRange extents, ValueRange state,
               });
 }
 
+Values ScalarBuilder::loopWhile(ValueRange state,
+                                function_ref<Value(ValueRange)> condition,
+                                function_ref<Values(ValueRange)> body) {
+  SmallVector<Type> types(state.getTypes());
+  SmallVector<Location> locations(types.size(), getLoc());
+  auto op = scf::WhileOp::create(*this, types, state);
+  InsertionGuard guard(*this);
+  ValueRange before =
+      createBlock(&op.getBefore(), {}, types, locations)->getArguments();
+  scf::ConditionOp::create(*this, condition(before), before);
+  ValueRange after =
+      createBlock(&op.getAfter(), {}, types, locations)->getArguments();
+  scf::YieldOp::create(*this, body(after));
+  return op.getResults();
+}
+
 Values ScalarBuilder::branch(Value condition, function_ref<Values()> onTrue,
                              function_ref<Values()> onFalse) {
   if (std::optional<int64_t> known = getConstant(condition))

@@ -16,8 +16,10 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/include/graft/Target/UnusedBackEnds.
 graft_library(GraftTarget
   CPU/ChooseTiles.cpp
   CPU/KernelsToCPU.cpp
+  CPU/Outlining.cpp
   CPU/Packing.cpp
   CPU/ReductionLoops.cpp
+  CPU/RoutinesToCPU.cpp
   CPU/RowSchedule.cpp
   CPU/Tile.cpp
   CPU/TiledSchedule.cpp

@@ -33,6 +33,42 @@ vulkan::Stream &Context::getStream() {
   return *stream;
 }
 
+Buffer *Context::allocateOnDevice(uint64_t bytes) {
+  const vulkan::Range *range = getStream().allocate(bytes);
+  Buffer *buffer = arena.allocate(Buffer::deviceOnly, bytes);
+  buffer->device = range;
+  return buffer;
+}
+
+Buffer *Context::claimOnHost(Buffer *source, uint64_t bytes) {
+  if (source->ownsHostMemory() && source->references == 1 &&
+      bytes <= getCapacity(source->sizeClass)) {
+    dropDeviceCopy(source);
+    source->bytes = bytes;
+    return source;
+  }
+  Buffer *copy = allocateOnHost(bytes);
+  uint64_t kept = std::min(bytes, source->bytes);
+  if (source->data)
+    std::memcpy(copy->data, source->data, kept);
+  else
+    stream->download(*source->device, 0, kept, copy->data);
+  release(source);
+  return copy;
+}
+
+Buffer *Context::claimOnDevice(Buffer *source, uint64_t bytes) {
+  if (source->sizeClass == Buffer::deviceOnly && source->references == 1 &&
+      getStream().resize(source->device, bytes)) {
+    source->bytes = bytes;
+    return source;
+  }
+  Buffer *copy = allocateOnDevice(bytes);
+  stream->copy(*source, *copy->device);
+  release(source);
+  return copy;
+}
+
 //===----------------------------------------------------------------------===//
 // The services of abi.h
 //===----------------------------------------------------------------------===//
@@ -68,12 +104,38 @@ struct Context::Services {
 
   static GraftBuffer *allocateOnDevice(GraftContext *context, int64_t bytes) {
     Buffer *buffer = nullptr;
+    guard(context,
+          [&](Context &self) { buffer = self.allocateOnDevice(bytes); });
+    return buffer;
+  }
+
+  static GraftBuffer *claim(GraftContext *context, GraftBuffer *source,
+                            int64_t bytes) {
+    Buffer *buffer = nullptr;
     guard(context, [&](Context &self) {
-      const vulkan::Range *range = self.getStream().allocate(bytes);
-      buffer = self.arena.allocate(Buffer::deviceOnly, bytes);
-      buffer->device = range;
+      bool downloads = !source->data;
+      Buffer *claimed = self.claimOnHost(unwrap(source), bytes);
+      if (downloads)
+        self.stream->finish();
+      buffer = claimed;
     });
     return buffer;
+  }
+
+  static GraftBuffer *claimOnDevice(GraftContext *context, GraftBuffer *source,
+                                    int64_t bytes) {
+    Buffer *buffer = nullptr;
+    guard(context, [&](Context &self) {
+      buffer = self.claimOnDevice(unwrap(source), bytes);
+    });
+    return buffer;
+  }
+
+  static GraftBuffer *fetch(GraftContext *context, GraftBuffer *source) {
+    ++source->references;
+    return source->data ? source
+                        : claim(context, source,
+                                static_cast<int64_t>(unwrap(source)->bytes));
   }
 
   static void release(GraftContext *context, GraftBuffer *buffer) {
@@ -141,9 +203,12 @@ struct Context::Services {
     });
   }
 
-  static constexpr GraftServices table = {
-      allocate, allocateOnDevice, release, parallelFor, dispatch, read, fail,
-      draw};
+  static constexpr GraftServices table = {allocate, allocateOnDevice,
+                                          release,  parallelFor,
+                                          dispatch, read,
+                                          fail,     draw,
+                                          claim,    claimOnDevice,
+                                          fetch};
 };
 
 //===----------------------------------------------------------------------===//
@@ -196,22 +261,6 @@ void Context::execute(const Function &function) {
   throw Error(GRAFT_ERROR_CANCELLED, "the call was cancelled");
 }
 
-/// Trades a reference to `result` for a host buffer that nothing else uses. Its
-/// contents may still be on their way from the device.
-Buffer *Context::makeExclusive(Buffer *result, uint64_t bytes) {
-  if (result->ownsHostMemory() && result->references == 1) {
-    dropDeviceCopy(result);
-    return result;
-  }
-  Buffer *copy = allocateOnHost(bytes);
-  if (result->data)
-    std::memcpy(copy->data, result->data, bytes);
-  else
-    stream->download(*result->device, 0, bytes, copy->data);
-  release(result);
-  return copy;
-}
-
 void Context::prepareResults(const Function &function) {
   const int64_t *sizes = resultSizes.data();
   for (size_t index = 0; index < function.outputs.size(); ++index) {
@@ -221,7 +270,7 @@ void Context::prepareResults(const Function &function) {
     if (!bytes || *bytes > result->bytes)
       throw Error(GRAFT_ERROR_INTERNAL, "output '", spec.name,
                   "' does not fit its buffer; this is a bug in Graft");
-    resultPointers[index] = makeExclusive(result, *bytes);
+    resultPointers[index] = claimOnHost(result, *bytes);
     sizes += spec.rank;
   }
   if (stream)

@@ -30,13 +30,17 @@ private:
   Buffer *allocateOnHost(uint64_t bytes) {
     return arena.allocate(getSizeClass(bytes), bytes);
   }
+  Buffer *allocateOnDevice(uint64_t bytes);
+  /// As the services `claim` and `claim_on_device`, but the contents may still
+  /// be on their way from the device.
+  Buffer *claimOnHost(Buffer *source, uint64_t bytes);
+  Buffer *claimOnDevice(Buffer *source, uint64_t bytes);
   void release(Buffer *buffer);
   void dropDeviceCopy(Buffer *buffer);
   vulkan::Stream &getStream();
 
   void borrowInputs(std::span<const GraftTensor> tensors);
   void execute(const Function &function);
-  Buffer *makeExclusive(Buffer *result, uint64_t bytes);
   void prepareResults(const Function &function);
   void handOverResults(const Function &function, std::span<Result *> results);
   void endCall(Call &call);

@@ -206,3 +206,34 @@ def test_grouped_convolution_gradients(build):
     wanted = build(gradients(apart), *specs).check(*arrays)
     for got, want in zip(build(gradients(together), *specs).run(*arrays), wanted, strict=True):
         np.testing.assert_allclose(got, want, rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("method", ["Bilinear", "Bicubic", "NearestNeighbor"])
+@pytest.mark.parametrize("mode", [{}, {"align_corners": True}, {"half_pixel_centers": True}])
+def test_resizing(build, method, mode):
+    def gradient(x, size):
+        y = getattr(tf.raw_ops, f"Resize{method}")(images=x, size=size, **mode)
+        return tf.gradients(y * y, x)
+
+    program = build(gradient, spec(2, None, None, 3), spec(2, dtype=np.int32))
+    for size in [(13, 4), (1, 7)]:
+        program.check(normal(2, 6, 7, 3), np.int32(size))
+
+
+@pytest.mark.parametrize("method", ["bilinear", "nearest"])
+def test_cropping(build, method):
+    def gradient(x, boxes, size):
+        y = tf.image.crop_and_resize(x, boxes, [1, 0, 1], size, method)
+        return tf.gradients(y * y, [x, boxes])
+
+    program = build(gradient, spec(2, None, 9, 3), spec(3, 4), spec(2, dtype=np.int32))
+    boxes = np.float32([[0.1, 0.2, 0.8, 0.9], [0.9, 0.7, 0.15, 0.1], [-0.3, 0.4, 0.6, 1.4]])
+    for size in [(5, 4), (1, 3)]:
+        program.check(normal(2, 8, 9, 3), boxes, np.int32(size))
+
+
+def test_max_pool_3d_gives_ties_to_the_first(build):
+    program = build(
+        lambda x: tf.gradients(tf.nn.max_pool3d(x, 3, 2, "SAME") ** 2, x), spec(1, None, 5, 4, 2)
+    )
+    program.check(np.round(normal(1, 6, 5, 4, 2)))

@@ -32,14 +32,31 @@ def WidenNarrowFloatsPass
   }];
 }
 
+def HoistInvariantsPass : Pass<"graft-hoist-invariants", "::mlir::func::FuncOp"> {
+  let summary = "Move work that every trip repeats in front of its loop";
+  let description = [{
+    Expects typed `tg` ops. What moves may fail, so it goes with the loop into a
+    `tg.if` on the loop's first condition. A loop whose condition has effects
+    stays as it is.
+  }];
+}
+
+def LeadWithGrowthPass : Pass<"graft-lead-with-growth", "::mlir::func::FuncOp"> {
+  let summary = "Carry a growing tensor with its growing axis outermost";
+  let description = [{
+    Expects typed `tg` ops. Only along that axis can a concatenation append in
+    place. Readers get a transpose, which fusion turns into indexing.
+  }];
+}
+
 def TGToLinalgPass : Pass<"graft-tg-to-linalg", "::mlir::func::FuncOp"> {
   let summary = "Lower typed tg ops to linalg and scf on tensors";
   let description = [{
     Expects ranked `tg` ops that compute in no narrow float.
     Leaves `linalg`, `tensor`, `scf`, `arith` and
     `math` over signless types, with a `kernel.check` for each thing that
-    TensorFlow checks at run time. The function keeps its first type in the
-    attribute `graft.signature`.
+    TensorFlow checks at run time, and a `kernel.routine` for what linalg cannot
+    say. The function keeps its first type in the attribute `graft.signature`.
 
     Sizes that are known to be equal are the same SSA value, also across the
     trips of a loop.
@@ -51,7 +68,8 @@ def TGToLinalgPass : Pass<"graft-tg-to-linalg", "::mlir::func::FuncOp"> {
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::graft::kernel::KernelDialect",
     "::mlir::linalg::LinalgDialect", "::mlir::math::MathDialect",
-    "::mlir::scf::SCFDialect", "::mlir::tensor::TensorDialect",
+    "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect",
+    "::mlir::tensor::TensorDialect",
   ];
 }
 

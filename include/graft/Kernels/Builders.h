@@ -37,9 +37,15 @@ Value inlineBody(ScalarBuilder &b, Block &body, ValueRange indices,
                  IRMapping &mapping,
                  function_ref<Value(ReduceOp)> expandReduce = nullptr);
 
-/// What `kernel` takes from the host program.
+/// Emits the buffers that `routine` writes, and passes its results' uses to
+/// them.
+Values buildRoutineBuffers(ScalarBuilder &b, RoutineOp routine, Memory memory);
+
+/// What the body of a kernel or routine takes from the host program.
 struct Captures {
-  explicit Captures(GenerateOp kernel);
+  Captures(Operation *kernel, ValueRange extents);
+  explicit Captures(GenerateOp kernel)
+      : Captures(kernel, kernel.getExtents()) {}
 
   Values arrays;
   /// The scalars that are not constants, extents included.

@@ -87,6 +87,10 @@ public:
   Values loopNest(ValueRange extents, ValueRange state,
                   function_ref<Values(ValueRange, ValueRange)> body);
 
+  /// Emits `scf.while`.
+  Values loopWhile(ValueRange state, function_ref<Value(ValueRange)> condition,
+                   function_ref<Values(ValueRange)> body);
+
   /// Emits `scf.if`, or just one side if the condition is a constant.
   Values branch(Value condition, function_ref<Values()> onTrue,
                 function_ref<Values()> onFalse);

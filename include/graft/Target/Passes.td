@@ -35,6 +35,19 @@ def KernelsToCPUPass : Pass<"graft-kernels-to-cpu", "::mlir::ModuleOp"> {
                            "::mlir::vector::VectorDialect"];
 }
 
+def RoutinesToCPUPass : Pass<"graft-routines-to-cpu", "::mlir::ModuleOp"> {
+  let summary = "Make a function of each routine that runs on the CPU";
+  let description = [{
+    Expects counted references. Replaces each such routine with the buffers that
+    it writes and a `kernel.run`. Its loops are left for LLVM to vectorize.
+  }];
+  let options = [
+    Option<"separateDevice", "separate-device", "bool", "false",
+           "Take only `host` routines, and fetch the arrays that they read">,
+  ];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect", "::mlir::scf::SCFDialect"];
+}
+
 def VulkanBoundReductionsPass
     : Pass<"graft-vulkan-bound-reductions", "::mlir::func::FuncOp"> {
   let summary = "Split long reductions in two stages";
@@ -57,9 +70,9 @@ def VulkanPassScalarsPass
 def KernelsToGPUPass : Pass<"graft-kernels-to-gpu", "::mlir::ModuleOp"> {
   let summary = "Make a compute shader of each kernel";
   let description = [{
-    Expects counted references. Replaces each kernel with `kernel.alloc` and
-    `kernel.dispatch`, and adds a `gpu.module` and a `kernel.shader` for it. A
-    host load of what a shader may have written becomes `kernel.read`.
+    Expects counted references. Replaces each kernel or routine with its buffers
+    and `kernel.dispatch`, and adds a `gpu.module` and a `kernel.shader` for it.
+    A host load of what a shader may have written becomes `kernel.read`.
   }];
   let dependentDialects = [
     "::mlir::gpu::GPUDialect", "::mlir::memref::MemRefDialect",

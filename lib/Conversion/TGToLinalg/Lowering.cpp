@@ -21,11 +21,14 @@ Lowering::Lowering(Operation *op, int64_t maxElements)
     : ScalarBuilder(op), maxElements(maxElements) {
   addControlFlowLowerings(*this);
   addElementwiseLowerings(*this);
+  addFactorizationLowerings(*this);
   addIndexingLowerings(*this);
   addLinearAlgebraLowerings(*this);
   addRandomLowerings(*this);
   addReductionLowerings(*this);
+  addSearchLowerings(*this);
   addShapeLowerings(*this);
+  addSuppressionLowerings(*this);
 }
 
 LogicalResult Lowering::lowerBlock(Block &block) {
@@ -198,6 +201,18 @@ Values Lowering::broadcastSizes(ValueRange lhs, ValueRange rhs) {
       !llvm::equal(sizes, rhs, isSameSize))
     checkSizes(sizes);
   return sizes;
+}
+
+Tensor Lowering::require(const Tensor &tensor, ValueRange sizes,
+                         StringRef name) {
+  Int fits = boolean(true);
+  for (auto [size, wanted] : llvm::zip_equal(tensor.sizes, sizes))
+    fits = fits & (*this)(size).equals(wanted);
+  std::string shape = formatShape(sizes.size());
+  check(fits,
+        "the " + name + " must have the shape " + shape + ", not " + shape,
+        llvm::to_vector(llvm::concat<Value>(sizes, ValueRange(tensor.sizes))));
+  return reshape(tensor, sizes);
 }
 
 void Lowering::checkSizes(ValueRange sizes) {

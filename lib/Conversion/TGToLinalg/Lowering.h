@@ -82,6 +82,8 @@ public:
   void check(Value condition, const Twine &message, ValueRange values = {}) {
     kernel::buildCheck(*this, condition, message, values);
   }
+  /// `tensor`, checked to have `sizes`. `name` says what it is to the op.
+  Tensor require(const Tensor &tensor, ValueRange sizes, StringRef name);
   /// Checks the sizes of a tensor that may be far larger than its operands.
   void checkSizes(ValueRange sizes);
   /// Runs `body`, which makes checks, on each element of `tensor`.
@@ -127,13 +129,19 @@ Value countWindows(Lowering &b, Value size, Value window, int64_t stride,
 /// One element of `tg.philox`, from one element of each of its operands.
 Value buildPhilox(ScalarBuilder &b, ValueRange operands);
 
+/// What `kind` means for the elements of the `tg` value `source`.
+kernel::Combiner getCombiner(tg::Reduction kind, Value source);
+
 void addControlFlowLowerings(Lowering &lowering);
 void addElementwiseLowerings(Lowering &lowering);
+void addFactorizationLowerings(Lowering &lowering);
 void addIndexingLowerings(Lowering &lowering);
 void addLinearAlgebraLowerings(Lowering &lowering);
 void addRandomLowerings(Lowering &lowering);
 void addReductionLowerings(Lowering &lowering);
+void addSearchLowerings(Lowering &lowering);
 void addShapeLowerings(Lowering &lowering);
+void addSuppressionLowerings(Lowering &lowering);
 
 } // namespace mlir::graft
 

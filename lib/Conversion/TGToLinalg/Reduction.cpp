@@ -1,4 +1,4 @@
-#include "Lowering.h"
+#include "Routine.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -18,10 +18,8 @@ Value countWindows(Lowering &b, Value size, Value window, int64_t stride,
   return count;
 }
 
-namespace {
-
-Combiner getCombiner(tg::Reduction kind, Value input) {
-  Type type = getElementTypeOrSelf(input);
+Combiner getCombiner(tg::Reduction kind, Value source) {
+  Type type = getElementTypeOrSelf(source);
   bool isUnsigned = type.isUnsignedInteger() || type.isInteger(1);
   switch (kind) {
   case tg::Reduction::sum:
@@ -35,6 +33,8 @@ Combiner getCombiner(tg::Reduction kind, Value input) {
   }
   llvm_unreachable("unknown reduction");
 }
+
+namespace {
 
 /// Reduces `term(element, kept indices, reduced indices)` over `axes`.
 Tensor reduceAxes(Lowering &b, Combiner combiner, Type type,
@@ -59,6 +59,38 @@ void lowerReduce(tg::ReduceOp op, Lowering &b) {
                              [](Value element, ValueRange, ValueRange) {
                                return element;
                              }));
+}
+
+void lowerScan(tg::ScanOp op, Lowering &b) {
+  Tensor input = b.get(op.getInput());
+  Combiner combiner = getCombiner(op.getKind(), op.getInput());
+  size_t axis = op.getAxis();
+  ValueRange sizes = input.sizes;
+  if (isTiny({b.product(sizes), sizes[axis]})) {
+    Value identity = arith::ConstantOp::create(
+        b, kernel::getIdentity(combiner, input.elementType()));
+    auto term = [&](ValueRange indices, ValueRange earlier) {
+      Values at = indices;
+      at[axis] = earlier.front();
+      return b.select(b(at[axis]) <= indices[axis], b.read(input, at),
+                      identity);
+    };
+    return b.setResult(
+        op, b.reduce(combiner, input.elementType(), sizes, sizes[axis], term));
+  }
+
+  Values folded{b.product(sizes.take_front(axis)), sizes[axis],
+                b.product(sizes.drop_front(axis + 1))};
+  Routine routine(b);
+  Memory totals = routine.update(input, folded);
+  routine.run(folded[0], (b(folded[1]) - 1).max(0), folded[2],
+              [&](Int outer, Int step, Int inner) {
+                Values at{outer, step + 1, inner};
+                Value before = totals.get({outer, step, inner});
+                totals.set(at, kernel::buildCombine(b, combiner, before,
+                                                    totals.get(at)));
+              });
+  b.setResult(op, totals.toTensor(sizes));
 }
 
 /// Finds the best value and then the lowest index that holds it: two plain
@@ -127,6 +159,7 @@ void addReductionLowerings(Lowering &lowering) {
   lowering.add(lowerArgReduce);
   lowering.add(lowerReduce);
   lowering.add(lowerReduceWindow);
+  lowering.add(lowerScan);
 }
 
 } // namespace mlir::graft

@@ -65,6 +65,26 @@ LogicalResult ReduceOp::canonicalize(ReduceOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+LogicalResult RoutineOp::verifyRegions() {
+  if (getExtents().size() != rank)
+    return emitOpError("needs three extents");
+  if (getCounts().size() != getNumResults() ||
+      getInits().size() > getNumResults())
+    return emitOpError(
+        "needs one count, and at most one init, for each result");
+  ValueRange arguments = getBody()->getArguments();
+  if (arguments.size() != rank + getNumResults() ||
+      !llvm::equal(arguments.take_front(rank).getTypes(),
+                   getExtents().getTypes()) ||
+      !llvm::all_of(arguments.drop_front(rank).getTypes(),
+                    llvm::IsaPred<MemRefType>))
+    return emitOpError("needs three indices, then a memref for each result");
+  auto yield = dyn_cast<YieldOp>(getBody()->back());
+  if (!yield || yield.getValue())
+    return emitOpError("must end in kernel.yield with no value");
+  return success();
+}
+
 LogicalResult LoadOp::verify() {
   if (getNumOperands() % 2 == 0)
     return emitOpError("needs one size for each index");

@@ -1,8 +1,7 @@
+#include "Outlining.h"
 #include "Schedule.h"
 
 #include "graft/Kernels/Builders.h"
-#include "graft/Support/RegionSet.h"
-#include "graft/Target/Host/Memory.h"
 #include "graft/Target/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -16,10 +15,6 @@ namespace mlir::graft {
 namespace {
 
 using namespace kernel;
-
-/// Vector operations that repay handing work to another thread: a few
-/// microseconds' worth.
-constexpr int64_t workPerThread = 20000;
 
 /// How many of a kernel's `items` are worth a thread.
 Value buildGrain(ScalarBuilder &b, GenerateOp kernel, Value items,
@@ -42,32 +37,17 @@ Value buildGrain(ScalarBuilder &b, GenerateOp kernel, Value items,
                    b.product(reduce.getExtents()) * termCost;
   }
   work = work + b.product(extents) * elementCost;
-  Int threadsWorth = (work / (workPerThread * lanes)).max(1);
-  return b(items).ceilDiv(threadsWorth).max(1);
+  return cpu::getGrain(b(items), work / lanes);
 }
 
 func::FuncOp buildFunction(ScalarBuilder &b, GenerateOp kernel, StringRef name,
                            const Captures &captures,
                            const cpu::Schedule &schedule, int64_t lanes) {
-  size_t pointerCount = captures.arrays.size() + 1;
-  SmallVector<Type> types(pointerCount, getPointerType(b));
-  llvm::append_range(types, ValueRange(captures.scalars).getTypes());
-  types.append(2, b.getIndexType());
-  auto function = func::FuncOp::create(b, name, b.getFunctionType(types, {}));
-  function.setPrivate();
-  // Inputs may be the same buffer, which is allowed since none is written.
-  for (unsigned pointer = 0; pointer < pointerCount; ++pointer)
-    function.setArgAttr(pointer, LLVM::LLVMDialect::getNoAliasAttrName(),
-                        b.getUnitAttr());
-
-  b.setInsertionPointToEnd(function.addEntryBlock());
+  cpu::KernelFrame frame{b, kernel, IndexAnalysis(kernel), lanes, {}, {}};
+  func::FuncOp function =
+      cpu::startFunction(b, name, /*resultCount=*/1, captures, frame.captures);
   ValueRange arguments = function.getArguments();
-  cpu::KernelFrame frame{b,     kernel, IndexAnalysis(kernel),
-                         lanes, {},     arguments.front()};
-  frame.captures.map(captures.arrays, arguments.drop_front());
-  frame.captures.map(captures.scalars, arguments.drop_front(pointerCount));
-  for (Operation *constant : captures.constants)
-    b.clone(*constant, frame.captures);
+  frame.output = arguments.front();
 
   Values items =
       schedule.getItemExtents(b, frame.getExtents(kernel.getExtents()));
@@ -81,8 +61,7 @@ func::FuncOp buildFunction(ScalarBuilder &b, GenerateOp kernel, StringRef name,
 struct KernelsToCPU : impl::KernelsToCPUPassBase<KernelsToCPU> {
   using Base::Base;
 
-  void convert(GenerateOp kernel, size_t number, SymbolTable &symbols,
-               RegionSet &bodies) {
+  void convert(GenerateOp kernel, size_t number, cpu::FunctionSet &functions) {
     int64_t lanes = cpu::getLaneCount(kernel, vectorBytes);
     std::optional<cpu::Tile> tile = cpu::Tile::of(kernel);
     std::unique_ptr<cpu::Schedule> schedule =
@@ -94,11 +73,7 @@ struct KernelsToCPU : impl::KernelsToCPUPassBase<KernelsToCPU> {
     func::FuncOp function =
         buildFunction(b, kernel, "kernel" + std::to_string(number), captures,
                       *schedule, lanes);
-    Operation *first = bodies.insert(function.getBody())->getParentOp();
-    if (first == function)
-      symbols.insert(function);
-    else
-      function.erase();
+    StringAttr callee = functions.insert(function);
 
     b.setInsertionPoint(kernel);
     Value result = AllocOp::create(
@@ -108,8 +83,8 @@ struct KernelsToCPU : impl::KernelsToCPUPassBase<KernelsToCPU> {
     arguments.append(captures.arrays);
     arguments.append(captures.scalars);
     Value items = b.product(schedule->getItemExtents(b, kernel.getExtents()));
-    RunOp::create(b, SymbolTable::getSymbolName(first), items,
-                  buildGrain(b, kernel, items, lanes), arguments);
+    RunOp::create(b, callee, items, buildGrain(b, kernel, items, lanes),
+                  arguments);
     kernel.getResult().replaceAllUsesWith(result);
     kernel.erase();
   }
@@ -117,15 +92,14 @@ struct KernelsToCPU : impl::KernelsToCPUPassBase<KernelsToCPU> {
   void runOnOperation() override {
     SmallVector<GenerateOp> kernels;
     getOperation().walk([&](GenerateOp op) { kernels.push_back(op); });
-    SymbolTable symbols(getOperation());
-    RegionSet bodies;
+    cpu::FunctionSet functions(getOperation());
     for (auto [number, kernel] : llvm::enumerate(kernels)) {
       if (!kernel.getResult()) {
         kernel.emitOpError(
             "must have a result; run --graft-place-scalars first");
         return signalPassFailure();
       }
-      convert(kernel, number, symbols, bodies);
+      convert(kernel, number, functions);
     }
   }
 };

@@ -96,10 +96,10 @@ void Machine::optimize(llvm::Module &module) const {
     function.addFnAttr("probe-stack", "inline-asm");
   }
 
-  // Kernels arrive vectorized and unrolled; only the host's scalars gain from
-  // more.
+  // Kernels arrive vectorized and unrolled; only routines and the host's
+  // scalars gain from more.
   llvm::PipelineTuningOptions tuning;
-  tuning.LoopVectorization = false;
+  tuning.LoopVectorization = true;
   tuning.LoopInterleaving = false;
   tuning.LoopUnrolling = false;
   tuning.SLPVectorization = true;

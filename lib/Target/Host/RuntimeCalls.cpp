@@ -31,8 +31,8 @@ public:
       b.setLoc(op->getLoc());
       b.setInsertionPoint(op);
       TypeSwitch<Operation *>(op)
-          .Case<AllocOp, CastOp, ConstantOp, FromElementsOp, LoadOp, ReadOp>(
-              [&](auto typed) { replace(op, lower(typed)); })
+          .Case<AllocOp, CastOp, ClaimOp, ConstantOp, FetchOp, FromElementsOp,
+                LoadOp, ReadOp>([&](auto typed) { replace(op, lower(typed)); })
           .Case<CheckOp, DispatchOp, DrawOp, ReleaseOp, RetainOp, RunOp,
                 func::ReturnOp>([&](auto typed) {
             lower(typed);
@@ -174,6 +174,12 @@ private:
     return bytes;
   }
 
+  Value askForBuffer(size_t service, ValueRange arguments) {
+    Value buffer = callService(service, pointer, arguments);
+    returnUnless(b(isNull(buffer)).equals(0));
+    return buffer;
+  }
+
   Value allocate(Memory memory, Type element, ValueRange sizes) {
     if (memory == Memory::stack) {
       // Only `data` is ever read, as references to it are not counted.
@@ -182,12 +188,23 @@ private:
                    allocateInFrame(b, getStorageType(element),
                                    getConstantProduct(sizes).value_or(0)));
     }
-    Value buffer = callService(
-        memory == Memory::host ? offsetof(GraftServices, allocate)
-                               : offsetof(GraftServices, allocate_on_device),
-        pointer, countBytes(sizes, getStorageBytes(element)));
-    returnUnless(b(isNull(buffer)).equals(0));
-    return buffer;
+    return askForBuffer(memory == Memory::host
+                            ? offsetof(GraftServices, allocate)
+                            : offsetof(GraftServices, allocate_on_device),
+                        countBytes(sizes, getStorageBytes(element)));
+  }
+
+  Value lower(ClaimOp op) {
+    return askForBuffer(
+        op.getMemory() == Memory::host
+            ? offsetof(GraftServices, claim)
+            : offsetof(GraftServices, claim_on_device),
+        {op.getArray(),
+         countBytes(op.getCount(), getStorageBytes(getElementType(op)))});
+  }
+
+  Value lower(FetchOp op) {
+    return askForBuffer(offsetof(GraftServices, fetch), op.getArray());
   }
 
   Value lower(AllocOp op) {

@@ -25,6 +25,9 @@ using namespace kernel;
 
 /// A multiple of every subgroup size, within what all devices allow.
 constexpr int32_t workgroupSize = 64;
+/// The most steps of a routine in one dispatch. GPUs have watchdogs, and
+/// lavapipe silently ends a shader's loops after 65,535 trips.
+constexpr int64_t maxSteps = 1 << 14;
 
 MemRefType getBufferType(
     Type element, int64_t count = ShapedType::kDynamic,
@@ -34,13 +37,15 @@ MemRefType getBufferType(
       spirv::StorageClassAttr::get(element.getContext(), storage));
 }
 
-/// Builds the shader in which each invocation computes one point of a kernel.
-/// Its arguments are in the order of the bindings in abi.h.
+/// Builds the shader in which each invocation computes one point within
+/// `extents`: an element of a kernel, or a range of `steps` of a routine. Its
+/// arguments are in the order of the bindings in abi.h.
 class ShaderBuilder {
 public:
-  ShaderBuilder(GenerateOp kernel, int64_t number)
-      : kernel(kernel), number(number),
-        b(kernel.getLoc(), kernel.getContext()) {}
+  ShaderBuilder(Operation *kernel, ValueRange extents, ValueRange steps,
+                int64_t number)
+      : kernel(kernel), extents(extents), steps(steps), number(number),
+        b(kernel->getLoc(), kernel->getContext()) {}
 
   gpu::GPUModuleOp build(const Captures &captures, int64_t wordCount,
                          bool checks) {
@@ -62,8 +67,8 @@ public:
 
     for (Value array : captures.arrays)
       buffers[array] = bind(getBufferType(getElementType(array)));
-    if (Value result = kernel.getResult())
-      output = bind(getBufferType(getElementType(result)));
+    for (Value result : kernel->getResults())
+      outputs.push_back(bind(getBufferType(getElementType(result))));
     Value words;
     if (wordCount > GRAFT_MAX_PUSH_WORDS)
       words = bind(getBufferType(b.getI32Type()));
@@ -110,13 +115,27 @@ private:
     Int group = b(gpu::BlockIdOp::create(b, y)) * gpu::GridDimOp::create(b, x) +
                 gpu::BlockIdOp::create(b, x);
     Int point = group * workgroupSize + gpu::ThreadIdOp::create(b, x);
-    Values extents = lookUp(kernel.getExtents());
-    b.when(point < b.product(extents), [&] {
-      Value element = inlineBody(
-          b, *kernel.getBody(), b.delinearize(point, extents), mapping,
-          [&](ReduceOp reduce) { return emitReduce(reduce); });
+    Values sizes = lookUp(extents);
+    b.when(point < b.product(sizes), [&] {
+      Block &body = kernel->getRegion(0).front();
+      Values indices = b.delinearize(point, sizes);
+      if (isa<RoutineOp>(kernel))
+        return emitSteps(body, indices[0], indices[1]);
+      Value element =
+          inlineBody(b, body, indices, mapping,
+                     [&](ReduceOp reduce) { return emitReduce(reduce); });
       if (element)
-        memref::StoreOp::create(b, toStorage(b, element), output, Value(point));
+        memref::StoreOp::create(b, toStorage(b, element), outputs.front(),
+                                Value(point));
+    });
+  }
+
+  void emitSteps(Block &body, Value outer, Value inner) {
+    Values range = lookUp(steps);
+    b.loop(range[0], range[1], b.index(1), [&](Int step) {
+      Values arguments{outer, step, inner};
+      arguments.append(outputs);
+      inlineBody(b, body, arguments, mapping);
     });
   }
 
@@ -164,12 +183,14 @@ private:
     });
   }
 
-  GenerateOp kernel;
+  Operation *kernel;
+  ValueRange extents, steps;
   int64_t number;
   ScalarBuilder b;
   IRMapping mapping;
   DenseMap<Value, Value> buffers;
-  Value output, errors;
+  Values outputs;
+  Value errors;
 };
 
 /// Replaces kernels with dispatches, and numbers the distinct shaders.
@@ -183,43 +204,69 @@ public:
     if (checks.size() > 1)
       return kernel.emitOpError("may hold one check for Vulkan");
 
-    Captures captures(kernel);
     ScalarBuilder b(kernel);
-    Int invocations = b.product(kernel.getExtents());
-    buildCheck(b, invocations <= llvm::maxIntN(32),
-               "a tensor of {} elements is too large for a Vulkan device",
-               {invocations});
-    Values words, buffers = captures.arrays;
-    for (Value scalar : captures.scalars)
-      words.append(vulkan::toWords(b, scalar));
-    gpu::GPUModuleOp shader =
-        ShaderBuilder(kernel, numbers.size())
-            .build(captures, std::ssize(words), !checks.empty());
-    auto [entry, isNew] = numbers.try_emplace(
-        bodies.insert(shader.getBodyRegion()), numbers.size());
-
-    if (Value result = kernel.getResult()) {
-      buffers.push_back(AllocOp::create(b, result.getType(), Memory::device,
+    Value invocations = countPoints(b, kernel.getExtents());
+    Values outputs;
+    if (Value result = kernel.getResult())
+      outputs.push_back(AllocOp::create(b, result.getType(), Memory::device,
                                         kernel.getExtents()));
-      result.replaceAllUsesWith(buffers.back());
-    }
-    DispatchOp::create(b, entry->second, invocations, buffers, words);
-
-    if (isNew) {
-      StringAttr name = symbols.insert(shader);
-      b.setInsertionPointToEnd(module.getBody());
-      ShaderOp::create(b, name, workgroupSize, buffers.size(), words.size(),
-                       checks.empty() ? StringAttr()
-                                      : checks.front().getMessageAttr(),
-                       /*code=*/nullptr);
-    } else {
-      shader.erase();
-    }
+    kernel->replaceAllUsesWith(outputs);
+    dispatch(b, kernel, kernel.getExtents(), /*steps=*/{}, invocations, outputs,
+             checks.empty() ? StringAttr() : checks.front().getMessageAttr());
     kernel.erase();
     return success();
   }
 
+  void outline(RoutineOp routine) {
+    ScalarBuilder b(routine);
+    Values extents{routine.getExtents()[0], routine.getExtents()[2]};
+    Value steps = routine.getExtents()[1];
+    Value invocations = countPoints(b, extents);
+    for (Value count : routine.getCounts())
+      countPoints(b, count);
+    Values outputs = buildRoutineBuffers(b, routine, Memory::device);
+    b.loop(b.index(0), steps, b.index(maxSteps), [&](Int first) {
+      dispatch(b, routine, extents,
+               Values{first, (first + maxSteps).min(steps)}, invocations,
+               outputs, /*errorFormat=*/{});
+    });
+    routine.erase();
+  }
+
 private:
+  static Value countPoints(ScalarBuilder &b, ValueRange extents) {
+    Int count = b.product(extents);
+    buildCheck(b, count <= llvm::maxIntN(32),
+               "a tensor of {} elements is too large for a Vulkan device",
+               {count});
+    return count;
+  }
+
+  void dispatch(ScalarBuilder &b, Operation *kernel, ValueRange extents,
+                ValueRange steps, Value invocations, ValueRange outputs,
+                StringAttr errorFormat) {
+    Captures captures(kernel,
+                      llvm::to_vector(llvm::concat<Value>(extents, steps)));
+    Values words, buffers = captures.arrays;
+    llvm::append_range(buffers, outputs);
+    for (Value scalar : captures.scalars)
+      words.append(vulkan::toWords(b, scalar));
+    gpu::GPUModuleOp shader =
+        ShaderBuilder(kernel, extents, steps, numbers.size())
+            .build(captures, std::ssize(words), errorFormat != nullptr);
+    auto [entry, isNew] = numbers.try_emplace(
+        bodies.insert(shader.getBodyRegion()), numbers.size());
+    DispatchOp::create(b, entry->second, invocations, buffers, words);
+    if (!isNew)
+      return shader.erase();
+
+    StringAttr name = symbols.insert(shader);
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointToEnd(module.getBody());
+    ShaderOp::create(b, name, workgroupSize, buffers.size(), words.size(),
+                     errorFormat, /*code=*/nullptr);
+  }
+
   ModuleOp module;
   SymbolTable symbols;
   RegionSet bodies;
@@ -234,12 +281,18 @@ bool hasHostCopy(Value array) {
 
 struct KernelsToGPU : impl::KernelsToGPUPassBase<KernelsToGPU> {
   void runOnOperation() override {
-    SmallVector<GenerateOp> kernels;
-    getOperation().walk([&](GenerateOp op) { kernels.push_back(op); });
+    SmallVector<Operation *> kernels;
+    getOperation().walk([&](Operation *op) {
+      if (isa<GenerateOp, RoutineOp>(op))
+        kernels.push_back(op);
+    });
     Outliner outliner(getOperation());
-    for (GenerateOp kernel : kernels)
-      if (failed(outliner.outline(kernel)))
+    for (Operation *kernel : kernels) {
+      if (auto routine = dyn_cast<RoutineOp>(kernel))
+        outliner.outline(routine);
+      else if (failed(outliner.outline(cast<GenerateOp>(kernel))))
         return signalPassFailure();
+    }
 
     for (LoadOp load : getLoads(getOperation())) {
       if (hasHostCopy(load.getArray()))

@@ -15,7 +15,7 @@ using namespace kernel;
 /// Past this, choosing among scalars costs more than an upload.
 constexpr size_t maxScalars = 32;
 
-void inlineHostArrays(GenerateOp kernel) {
+void inlineHostArrays(Operation *kernel) {
   for (LoadOp load : getLoads(kernel)) {
     auto list = load.getArray().getDefiningOp<FromElementsOp>();
     if (!list || list.getElements().empty() ||
@@ -34,7 +34,13 @@ void inlineHostArrays(GenerateOp kernel) {
 }
 
 struct VulkanPassScalars : impl::VulkanPassScalarsPassBase<VulkanPassScalars> {
-  void runOnOperation() override { getOperation().walk(inlineHostArrays); }
+  void runOnOperation() override {
+    getOperation().walk([](Operation *op) {
+      auto routine = dyn_cast<RoutineOp>(op);
+      if (isa<GenerateOp>(op) || (routine && !routine.getHost()))
+        inlineHostArrays(op);
+    });
+  }
 };
 
 } // namespace

@@ -16,11 +16,17 @@ graft_library(GraftLegalize
   Normalization.cpp
   Philox.cpp
   Pooling.cpp
+  Positions.cpp
   Quantization.cpp
   Random.cpp
   Rearrangement.cpp
   Reduction.cpp
+  Scatter.cpp
+  Search.cpp
+  Segment.cpp
   Shape.cpp
+  Solve.cpp
+  Sparse.cpp
   Special.cpp
   Window.cpp
   LINKS

@@ -1,5 +1,4 @@
-#include "Node.h"
-#include "mlir/IR/Matchers.h"
+#include "Positions.h"
 
 namespace mlir::graft::tf {
 
@@ -147,6 +146,21 @@ public:
     return input.slice(starts, sizes, strides).reshape(resultSizes);
   }
 
+  /// Puts `value`, broadcast, where `read` would read `x`.
+  Expr write(Expr x, Expr value) const {
+    Expr offsets = node.index(0);
+    for (int64_t axis : llvm::seq(x.rank())) {
+      Expr index = node.iota(sizes[axis]) * strides[axis] + starts[axis];
+      if (sizes[axis].constant() == 1)
+        node.checkRange(index, inputSizes[axis],
+                        "on axis " + Twine(axis) + ", index");
+      offsets = offsets * inputSizes[axis] + index.alignTo(axis, x.rank());
+    }
+    return scatter(std::nullopt, toVector(x), toVector(offsets),
+                   toVector(value.broadcastTo(resultSizes)))
+        .reshape(inputSizes);
+  }
+
   /// Puts the node's `input` where `read` reads, among zeros.
   Expr spread(unsigned input) const {
     Expr x = node.sized(input, resultSizes).reshape(sizes), zero = x.like(0);
@@ -242,6 +256,11 @@ static Outputs stridedSliceGrad(Node &node) {
   return subscripts ? subscripts->spread(4) : Outputs();
 }
 
+static Outputs stridedSliceUpdate(Node &node) {
+  std::optional<Subscripts> subscripts = readSubscripts(node, node[0].sizes());
+  return subscripts ? subscripts->write(node[0], node[4]) : Outputs();
+}
+
 static Outputs reverse(Node &node) {
   Expr x = node[0];
   std::optional axes = node.axesInput(1, x.rank());
@@ -273,62 +292,21 @@ static Outputs gatherV2(Node &node) {
 
 /// One gather, from the indexed axes merged.
 static Outputs gatherNd(Node &node) {
-  Expr x = node.rankedAtLeast(0, 1);
-  Expr indices = node.rankedAtLeast(1, 1).cast(node.ops.getI64Type());
-  int64_t last = indices.rank() - 1, depth = indices.shape().back();
+  Expr x = node.rankedAtLeast(0, 1), coordinates = node.rankedAtLeast(1, 1);
+  int64_t depth = coordinates.shape().back();
   if (ShapedType::isDynamic(depth) || depth > x.rank())
     return node.refuse() << "the last size of " << node.describeInput(1)
                          << " must be static and at most " << x.rank()
-                         << ", but its shape is " << indices.formatShape();
+                         << ", but its shape is " << coordinates.formatShape();
+  OutOfRange policy = readPolicy(node);
   Expr offsets =
-      node.index(0).broadcastTo(ArrayRef(indices.sizes()).drop_back());
+      toOffsets(coordinates, ArrayRef(x.sizes()).take_front(depth), policy);
   node.check((x.numElements() > 0) | equal(offsets.numElements(), 0),
              "cannot gather from an empty tensor");
-  for (int64_t axis : llvm::seq(depth)) {
-    Expr index =
-        indices.sliceAlong(last, node.index(axis), node.index(1)).squeeze(last);
-    node.checkRange(index, x.size(axis), "on axis " + Twine(axis) + ", index");
-    offsets = offsets * x.size(axis) + index;
-  }
-  return x.flatten(0, depth).gather(offsets, 0);
-}
-
-/// With constant indices, as gradients use on shapes, this is a gather. The
-/// last value for an index wins.
-static Outputs dynamicStitch(Node &node) {
-  unsigned count = node.op.getInputs().size() / 2;
-  if (count == 0)
-    return node.refuse() << "there is nothing to stitch";
-  Exprs rows;
-  SmallVector<int64_t> targets;
-  for (unsigned input : llvm::seq(count)) {
-    DenseIntElementsAttr indices;
-    if (!matchPattern(Value(node[input]), m_Constant(&indices)))
-      return node.refuse()
-             << node.describeInput(input)
-             << " must be known at compile time; make it a constant";
-    for (const APInt &index : indices)
-      targets.push_back(index.getSExtValue());
-    int64_t rank = node[input].rank();
-    Exprs sizes = node.rankedAtLeast(count + input, rank).sizes();
-    llvm::copy(node[input].sizes(), sizes.begin());
-    rows.push_back(node.sized(count + input, sizes).flatten(0, rank));
-  }
-  int64_t total = std::ssize(targets);
-  SmallVector<int64_t> sources;
-  for (auto [source, target] : llvm::enumerate(targets)) {
-    if (target < 0 || target >= total)
-      return node.refuse() << "index " << target << " is not in [0, " << total
-                           << "); the indices must leave no gap";
-    if (target >= std::ssize(sources))
-      sources.resize(target + 1, -1);
-    sources[target] = static_cast<int64_t>(source);
-  }
-  if (llvm::is_contained(sources, -1))
-    return node.refuse() << "the indices must leave no gap";
-  return node.concat(rows, 0).gather(node.create<tg::ConstantOp>(ElementsAttr(
-                                         node.ops.getI64TensorAttr(sources))),
-                                     0);
+  Expr rows = x.flatten(0, depth);
+  return policy == OutOfRange::Fail
+             ? rows.gather(offsets, 0)
+             : rows.gatherOr(offsets, 0, offsets >= 0, x.like(0));
 }
 
 static Outputs oneHot(Node &node) {
@@ -347,7 +325,6 @@ void addIndexingRules(RuleTable &table) {
   table.add("ConcatV2", [](Node &node) {
     return concatenate(node, node.op.getInputs().size() - 1);
   });
-  table.add("DynamicStitch", dynamicStitch);
   table.add("Pack", pack);
   table.add("Split", split);
   table.add("SplitV", splitV);
@@ -357,6 +334,7 @@ void addIndexingRules(RuleTable &table) {
   table.add("Slice", slice);
   table.add("StridedSlice", stridedSlice);
   table.add("StridedSliceGrad", stridedSliceGrad);
+  table.add("TensorStridedSliceUpdate", stridedSliceUpdate);
 
   table.add("Gather",
             [](Expr input, Expr indices) { return input.gather(indices, 0); });

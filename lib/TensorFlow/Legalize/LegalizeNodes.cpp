@@ -32,7 +32,12 @@ static const RuleTable &getRules() {
     table.addFamily("Random", addRandomRules);
     table.addFamily("Rearrangement", addRearrangementRules);
     table.addFamily("Reduction", addReductionRules);
+    table.addFamily("Scatter", addScatterRules);
+    table.addFamily("Search and selection", addSearchRules);
+    table.addFamily("Segments and scans", addSegmentRules);
     table.addFamily("Shape", addShapeRules);
+    table.addFamily("Solves", addSolveRules);
+    table.addFamily("Sparse tensors", addSparseRules);
     table.addFamily("Special functions", addSpecialRules);
     return table;
   }();

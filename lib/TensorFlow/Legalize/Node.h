@@ -137,7 +137,12 @@ void addQuantizationRules(RuleTable &table);
 void addRandomRules(RuleTable &table);
 void addRearrangementRules(RuleTable &table);
 void addReductionRules(RuleTable &table);
+void addScatterRules(RuleTable &table);
+void addSearchRules(RuleTable &table);
+void addSegmentRules(RuleTable &table);
 void addShapeRules(RuleTable &table);
+void addSolveRules(RuleTable &table);
+void addSparseRules(RuleTable &table);
 void addSpecialRules(RuleTable &table);
 
 /// Among the rules of linear algebra.

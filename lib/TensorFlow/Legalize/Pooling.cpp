@@ -1,10 +1,9 @@
 // Pooling and its gradients, and the windows themselves as patches.
 
+#include "Positions.h"
 #include "Window.h"
 
 namespace mlir::graft::tf {
-
-using tg::Reduction;
 
 namespace {
 class Pooling {
@@ -85,16 +84,6 @@ private:
 };
 } // namespace
 
-/// The lowest finite number of the element type of `x`.
-static Expr lowest(Expr x) {
-  if (auto real = dyn_cast<FloatType>(x.dtype()))
-    return x.builder().scalar(
-        FloatAttr::get(real, APFloat::getLargest(real.getFloatSemantics(),
-                                                 /*Negative=*/true)));
-  unsigned width = x.dtype().getIntOrFloatBitWidth();
-  return x.like(tg::isSigned(x.dtype()) ? llvm::minIntN(width) : 0);
-}
-
 template <int64_t spatialRank>
 static Outputs maxPool(Node &node) {
   Layout layout(node, spatialRank);
@@ -108,12 +97,13 @@ static Outputs maxPool(Node &node) {
 
 /// TensorFlow starts at a window's first element and moves on to each that is
 /// greater, so ties go to the first, and a NaN wins only if it is first.
+template <int64_t spatialRank>
 static Outputs maxPoolGrad(Node &node) {
-  Layout layout(node, 2);
+  Layout layout(node, spatialRank);
   Expr x = layout.input();
   Pooling pooling(node, layout, x.sizes(), /*windowInput=*/3);
   pooling.readPooled(1);
-  constexpr int64_t tapAxis = 3;
+  constexpr int64_t tapAxis = spatialRank + 1;
   auto findMax = [&](Expr patches) {
     return node.create<tg::ArgReduceOp>(Reduction::max, Value(patches), tapAxis)
         .expand(tapAxis);
@@ -176,8 +166,9 @@ void addPoolingRules(RuleTable &table) {
   table.add("AvgPoolGrad", averagePoolGrad<2>);
   table.add("MaxPool", maxPool<2>);
   table.add("MaxPool3D", maxPool<3>);
-  table.add("MaxPoolGrad", maxPoolGrad);
-  table.add("MaxPoolGradV2", maxPoolGrad);
+  table.add("MaxPool3DGrad", maxPoolGrad<3>);
+  table.add("MaxPoolGrad", maxPoolGrad<2>);
+  table.add("MaxPoolGradV2", maxPoolGrad<2>);
   table.add("MaxPoolV2", maxPool<2>);
 
   table.add("ExtractImagePatches", patches<2>);

@@ -171,17 +171,6 @@ static Expr transpose(Node &node) {
   return node[0].transpose(permutation);
 }
 
-static Outputs invertPermutation(Node &node) {
-  node.ranked(0, 1);
-  SmallVector<int64_t> permutation = node.constants(0);
-  if (!isPermutationVector(permutation))
-    return node.refuse() << node.describeInput(0) << " is not a permutation";
-  Exprs inverse;
-  for (int64_t position : invertPermutationVector(permutation))
-    inverse.push_back(node.index(position));
-  return node.stack(inverse, node.resultType());
-}
-
 //===----------------------------------------------------------------------===//
 // Generating
 //===----------------------------------------------------------------------===//
@@ -244,7 +233,6 @@ void addShapeRules(RuleTable &table) {
   table.add("ConjugateTranspose",
             [](Node &node) { return conj(transpose(node)); });
   table.add("ExpandDims", expandDims);
-  table.add("InvertPermutation", invertPermutation);
   table.add("Reshape", reshape);
   table.add("Squeeze", squeeze);
   table.add("Transpose", transpose);

@@ -61,6 +61,15 @@ typedef struct GraftServices {
    * may name. Stores the counter's earlier value, then the module's seed. */
   int64_t (*draw)(GraftContext *, int64_t stream, int64_t count,
                   uint64_t *drawn);
+  /* Trades a reference for a host buffer of `bytes` that nothing else refers
+   * to, and that starts with the same contents. Buffers have room to spare, so
+   * a run of claims that each ask for a little more takes amortised constant
+   * time. */
+  GraftBuffer *(*claim)(GraftContext *, GraftBuffer *, int64_t bytes);
+  /* The same, on the device alone. */
+  GraftBuffer *(*claim_on_device)(GraftContext *, GraftBuffer *, int64_t bytes);
+  /* A new reference to a buffer with the same contents whose `data` is set. */
+  GraftBuffer *(*fetch)(GraftContext *, GraftBuffer *);
 } GraftServices;
 
 /* One call's state. The runtime keeps more fields behind these. */

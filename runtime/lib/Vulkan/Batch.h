@@ -28,6 +28,7 @@ public:
   void upload(const void *source, const Range &destination);
   /// `destination` is written by `wait`.
   void download(const Range &source, void *destination);
+  void copy(const Range &source, const Range &destination);
   void zero(const Range &range);
   void dispatch(const Pipeline &pipeline, std::span<const Range> bindings,
                 std::span<const uint32_t> pushConstants, Grid grid);
@@ -47,7 +48,6 @@ private:
 
   void beginCommand();
   void addBarrier(VkPipelineStageFlags stages, VkAccessFlags accesses);
-  void copy(const Range &source, const Range &destination);
   VkDescriptorSet bind(const Pipeline &pipeline,
                        std::span<const Range> bindings);
   VkResult awaitFence();

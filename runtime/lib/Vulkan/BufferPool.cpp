@@ -40,6 +40,14 @@ void BufferPool::release(const Range *range) {
   idle[entry->sizeClass].push_back(entry);
 }
 
+bool BufferPool::resize(const Range *range, uint64_t bytes) {
+  auto *entry = static_cast<Entry *>(const_cast<Range *>(range));
+  if (bytes > getCapacity(entry->sizeClass))
+    return false;
+  entry->bytes = bytes;
+  return true;
+}
+
 /// Frees the chosen entries, and lists the rest that are not live as idle.
 template <typename Predicate>
 void BufferPool::freeEntriesIf(Predicate shouldFree) {

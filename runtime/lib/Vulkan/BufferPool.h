@@ -23,6 +23,8 @@ public:
   /// Takes new memory, or throws.
   const Range *grow(uint64_t bytes);
   void release(const Range *range);
+  /// Fails if the range's capacity is too small.
+  static bool resize(const Range *range, uint64_t bytes);
 
   bool isHoarding() const {
     return runtime::isHoarding(dedicatedBytes, peakLiveBytes);

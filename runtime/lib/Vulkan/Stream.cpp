@@ -1,6 +1,5 @@
 #include "Vulkan/Stream.h"
 
-#include "Buffer.h"
 #include "Error.h"
 #include "Vulkan/Program.h"
 
@@ -92,6 +91,21 @@ const Range *Stream::allocate(uint64_t bytes) {
   finish();
   pool.dropIdle();
   return pool.grow(bytes);
+}
+
+bool Stream::resize(const Range *range, uint64_t bytes) {
+  checkRange(bytes);
+  return BufferPool::resize(range, bytes);
+}
+
+void Stream::copy(const Buffer &source, const Range &destination) {
+  uint64_t bytes = std::min(source.bytes, destination.bytes);
+  Range target = {destination.buffer, destination.offset, bytes};
+  if (!source.device)
+    upload(source.data, target);
+  else if (bytes > 0)
+    getBatch().copy({source.device->buffer, source.device->offset, bytes},
+                    target);
 }
 
 /// The part of `range` from `done` that one slab of staging memory can carry.

@@ -3,6 +3,7 @@
 #ifndef GRAFT_RUNTIME_VULKAN_STREAM_H
 #define GRAFT_RUNTIME_VULKAN_STREAM_H
 
+#include "Buffer.h"
 #include "Vulkan/Batch.h"
 #include "Vulkan/BufferPool.h"
 
@@ -19,6 +20,10 @@ public:
 
   const Range *allocate(uint64_t bytes);
   void release(const Range *range) { pool.release(range); }
+  /// Changes the size of `range` if it has the room, and says whether it had.
+  bool resize(const Range *range, uint64_t bytes);
+  /// Copies as much of `source`, wherever it lives, as `destination` holds.
+  void copy(const Buffer &source, const Range &destination);
 
   /// Has read `source` when it returns.
   void upload(const void *source, const Range &destination);

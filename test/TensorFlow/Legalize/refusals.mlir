@@ -64,11 +64,3 @@ func.func @equation_of_another_rank(%x: tensor<?x3xf32>) -> tensor<*xf32> {
   %y = tg.node Einsum "y"(%x) {N = 1, equation = "ijk->k"} : (tensor<?x3xf32>) -> tensor<*xf32>
   return %y : tensor<*xf32>
 }
-
-// -----
-
-func.func @stitching_by_fed_indices(%at: tensor<2xi32>, %x: tensor<2xf32>) -> tensor<*xf32> {
-  // expected-error @+1 {{input 'indices' of DynamicStitch must be known at compile time}}
-  %y = tg.node DynamicStitch "y"(%at, %x) {N = 1} : (tensor<2xi32>, tensor<2xf32>) -> tensor<*xf32>
-  return %y : tensor<*xf32>
-}

@@ -26,6 +26,28 @@ def Kernel_AllocOp : Kernel_Op<"alloc"> {
   }];
 }
 
+def Kernel_ClaimOp : Kernel_Op<"claim"> {
+  let summary = "Trades a reference to `array` for a buffer that may be written";
+  let description = [{
+    The result has `count` elements, and starts with those of `array`. It is the
+    same buffer if nothing else refers to that and it has the room.
+  }];
+  let arguments = (ins Kernel_MemoryProp:$memory, Kernel_Array:$array,
+                       Index:$count);
+  let results = (outs Kernel_Array:$result);
+  let assemblyFormat = [{
+    $memory $array `[` $count `]` attr-dict `:` qualified(type($array)) `to`
+    qualified(type($result))
+  }];
+}
+
+def Kernel_FetchOp : Kernel_Op<"fetch", [AllTypesMatch<["array", "result"]>]> {
+  let summary = "A new reference to the same elements in the host's memory";
+  let arguments = (ins Kernel_Array:$array);
+  let results = (outs Kernel_Array:$result);
+  let assemblyFormat = "$array attr-dict `:` qualified(type($array))";
+}
+
 class Kernel_ReferenceOp<string mnemonic> : Kernel_Op<mnemonic> {
   let arguments = (ins Kernel_Array:$array);
   let assemblyFormat = "$array attr-dict `:` qualified(type($array))";

@@ -72,9 +72,57 @@ def Kernel_ReduceOp : Kernel_Op<"reduce",
   let hasCanonicalizeMethod = 1;
 }
 
+def Kernel_TensorOrArray : AnyTypeOf<[AnyRankedTensor, Kernel_Array]>;
+
+def Kernel_RoutineOp
+    : Kernel_Op<"routine", [AttrSizedOperandSegments, SingleBlock]> {
+  let summary = "A kernel that writes its results where it likes";
+  let description = [{
+    Runs the body for each point within `[outer, steps, inner]`. Points that
+    differ only in their step run in order. Any others may run at once, and must
+    not touch the same element. `cost` estimates the operations of one point.
+
+    After the indices, the body gets a flat memref for each result, of `counts`
+    elements, in which a bool is a byte. The first results start with the
+    elements of `inits`, and take over their memory where nothing else needs
+    it. All other elements start undefined. The body makes no checks, and stays
+    in bounds whatever it reads.
+
+    With `host`, the routine runs on the CPU in a Vulkan module too. In the
+    linalg phase, tensors stand for the arrays.
+
+    ```mlir
+    %y = kernel.routine [%c1, %m, %c1] cost %c1 counts [%n]
+        from (%x : !kernel.array<?xf32>) -> !kernel.array<?xf32> {
+    ^bb0(%outer: index, %step: index, %inner: index, %out: memref<?xf32>):
+      memref.store %zero, %out[%step] : memref<?xf32>
+      kernel.yield
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<Index>:$extents, Index:$cost,
+                       Variadic<Index>:$counts,
+                       Variadic<Kernel_TensorOrArray>:$inits, UnitAttr:$host);
+  let results =
+      (outs Res<Variadic<Kernel_TensorOrArray>, "", [MemAlloc]>:$results);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    (`host` $host^)? ` ` `[` $extents `]` `cost` $cost `counts` ` ` `[` $counts `]`
+    (`from` ` ` `(` $inits^ `:` type($inits) `)`)? `->` type($results)
+    attr-dict-with-keyword $region
+  }];
+  let extraClassDeclaration = [{
+    static constexpr unsigned rank = 3;
+    Block::BlockArgListType getMemories() {
+      return getBody()->getArguments().drop_front(rank);
+    }
+  }];
+  let hasRegionVerifier = 1;
+}
+
 def Kernel_YieldOp : Kernel_Op<"yield",
-    [Pure, Terminator, ParentOneOf<["GenerateOp", "ReduceOp"]>]> {
-  let summary = "Ends the body of a kernel or a reduction";
+    [Pure, Terminator, ParentOneOf<["GenerateOp", "ReduceOp", "RoutineOp"]>]> {
+  let summary = "Ends the body of a kernel, a reduction or a routine";
   let arguments = (ins Optional<Kernel_Scalar>:$value);
   let assemblyFormat = "($value^ `:` type($value))? attr-dict";
 }

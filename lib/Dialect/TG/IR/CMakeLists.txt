@@ -10,6 +10,7 @@ graft_library(GraftTG
   LinearAlgebraOps.cpp
   NodeOps.cpp
   ReductionOps.cpp
+  SearchOps.cpp
   ShapeOps.cpp
   Shapes.cpp
   Sizes.cpp

@@ -15,6 +15,23 @@ LogicalResult verifyAxis(Operation *op, int64_t axis, int64_t rank) {
                          << rank << "; use an axis in [0, " << rank << ")";
 }
 
+LogicalResult verifyShape(Operation *op, StringRef name, Value tensor,
+                          ArrayRef<int64_t> shape) {
+  if (llvm::equal(getShape(tensor), shape, mayBeEqual))
+    return success();
+  return op->emitError() << "the " << name << " must have the shape "
+                         << formatShape(shape) << ", not "
+                         << formatShape(getShape(tensor));
+}
+
+LogicalResult verifyReduction(Operation *op, Reduction kind, Value tensor) {
+  Type element = getElementTypeOrSelf(tensor);
+  if (isExtremum(kind) ? isa<ComplexType>(element) : element.isInteger(1))
+    return op->emitError() << "cannot take the " << stringifyEnum(kind)
+                           << " of elements of type " << element;
+  return success();
+}
+
 static LogicalResult verifyCount(Operation *op, StringRef name, size_t count,
                                  ArrayRef<int64_t> list) {
   if (list.size() == count)

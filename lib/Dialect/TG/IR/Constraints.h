@@ -3,12 +3,23 @@
 #ifndef GRAFT_LIB_DIALECT_TG_IR_CONSTRAINTS_H
 #define GRAFT_LIB_DIALECT_TG_IR_CONSTRAINTS_H
 
-#include "mlir/IR/Operation.h"
+#include "graft/Dialect/TG/IR/TGOps.h"
 
 namespace mlir::graft::tg {
 
 /// Checks that `0 <= axis < rank`.
 LogicalResult verifyAxis(Operation *op, int64_t axis, int64_t rank);
+
+/// Checks that `tensor` may have the partly known `shape`.
+LogicalResult verifyShape(Operation *op, StringRef name, Value tensor,
+                          ArrayRef<int64_t> shape);
+
+/// Checks that the elements of `tensor` can be combined by `kind`.
+LogicalResult verifyReduction(Operation *op, Reduction kind, Value tensor);
+
+inline bool isExtremum(Reduction kind) {
+  return kind == Reduction::min || kind == Reduction::max;
+}
 
 /// Checks that a mixed list has `count` entries, and a value for each gap.
 LogicalResult verifyMixedList(Operation *op, StringRef name, size_t count,

@@ -276,4 +276,25 @@ OpFoldResult GatherOp::fold(FoldAdaptor adaptor) {
   return generateConstant(getType(), /*isSplat=*/false, lookUp);
 }
 
+//===----------------------------------------------------------------------===//
+// ScatterOp
+//===----------------------------------------------------------------------===//
+
+RankedTensorType ScatterOp::inferType(Adaptor op) {
+  return getTensorType(op.getInput());
+}
+
+LogicalResult ScatterOp::verify() {
+  Shape rows(getShape(getInput()));
+  if (rows.empty())
+    return emitError() << "cannot scatter into a scalar";
+  if (failed(verifyShape(*this, "indices", getIndices(), ShapedType::kDynamic)))
+    return failure();
+  rows.front() = getShape(getIndices()).front();
+  if (failed(verifyShape(*this, "updates", getUpdates(), rows)))
+    return failure();
+  std::optional<Reduction> kind = getKind();
+  return kind ? verifyReduction(*this, *kind, getInput()) : success();
+}
+
 } // namespace mlir::graft::tg

@@ -75,4 +75,60 @@ LogicalResult ConvOp::verify() {
   return success();
 }
 
+//===----------------------------------------------------------------------===//
+// CholeskyOp, LUOp and TriangularSolveOp
+//===----------------------------------------------------------------------===//
+
+/// The shape of `tensor` without the axis that holds pairs.
+static ArrayRef<int64_t> getMatrixShape(Value tensor, bool pairs) {
+  ArrayRef<int64_t> shape = getShape(tensor);
+  return shape.drop_back(pairs && !shape.empty() ? 1 : 0);
+}
+
+static LogicalResult verifySquare(Operation *op, Value tensor, bool pairs) {
+  ArrayRef<int64_t> shape = getMatrixShape(tensor, pairs);
+  if (shape.size() < 2 || !mayBeEqual(shape.back(), shape.drop_back().back()))
+    return op->emitError() << "expected square matrices but got the shape "
+                           << formatShape(shape);
+  if (pairs && (getShape(tensor).back() != 2 ||
+                !isa<FloatType>(getElementTypeOrSelf(tensor))))
+    return op->emitError()
+           << "pairs must be floats along a last axis of size 2";
+  return success();
+}
+
+RankedTensorType CholeskyOp::inferType(Adaptor op) {
+  return getTensorType(op.getInput());
+}
+
+LogicalResult CholeskyOp::verify() {
+  return verifySquare(*this, getInput(), getPairs());
+}
+
+LogicalResult LUOp::inferReturnTypes(MLIRContext *context,
+                                     std::optional<Location>, Adaptor op,
+                                     SmallVectorImpl<Type> &types) {
+  ArrayRef<int64_t> shape = getMatrixShape(op.getInput(), op.getPairs());
+  types.assign({op.getInput().getType(),
+                RankedTensorType::get(shape.drop_back(shape.empty() ? 0 : 1),
+                                      IntegerType::get(context, 64))});
+  return success();
+}
+
+LogicalResult LUOp::verify() {
+  return verifySquare(*this, getInput(), getPairs());
+}
+
+RankedTensorType TriangularSolveOp::inferType(Adaptor op) {
+  return getTensorType(op.getRhs());
+}
+
+LogicalResult TriangularSolveOp::verify() {
+  if (failed(verifySquare(*this, getMatrix(), getPairs())))
+    return failure();
+  Shape shape(getShape(getMatrix()));
+  shape[shape.size() - (getPairs() ? 2 : 1)] = ShapedType::kDynamic;
+  return verifyShape(*this, "right-hand side", getRhs(), shape);
+}
+
 } // namespace mlir::graft::tg

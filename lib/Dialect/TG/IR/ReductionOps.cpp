@@ -12,10 +12,6 @@ static Shape dropAxes(Value input, ArrayRef<int64_t> axes) {
   return shape;
 }
 
-static bool isExtremum(Reduction kind) {
-  return kind == Reduction::min || kind == Reduction::max;
-}
-
 //===----------------------------------------------------------------------===//
 // ReduceOp
 //===----------------------------------------------------------------------===//
@@ -32,11 +28,7 @@ LogicalResult ReduceOp::verify() {
       return failure();
   if (std::ranges::adjacent_find(axes, std::greater_equal()) != axes.end())
     return emitError() << "the axes " << formatShape(axes) << " must ascend";
-  Type element = getElementTypeOrSelf(getInput());
-  if (isExtremum(getKind()) ? isa<ComplexType>(element) : element.isInteger(1))
-    return emitError() << "cannot take the " << stringifyEnum(getKind())
-                       << " of elements of type " << element;
-  return success();
+  return verifyReduction(*this, getKind(), getInput());
 }
 
 static APInt combine(Reduction kind, const APInt &x, const APInt &y,
@@ -69,6 +61,33 @@ OpFoldResult ReduceOp::fold(FoldAdaptor adaptor) {
     });
     if (!total && !isExtremum(getKind()))
       total = APInt(element.getWidth(), getKind() == Reduction::prod ? 1 : 0);
+    return total;
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// ScanOp
+//===----------------------------------------------------------------------===//
+
+RankedTensorType ScanOp::inferType(Adaptor op) {
+  return getTensorType(op.getInput());
+}
+
+LogicalResult ScanOp::verify() {
+  return failure(failed(verifyAxis(*this, getAxis(), getRank(getInput()))) ||
+                 failed(verifyReduction(*this, getKind(), getInput())));
+}
+
+/// Graphs scan their shapes, which are short vectors of integers.
+OpFoldResult ScanOp::fold(FoldAdaptor adaptor) {
+  auto element = dyn_cast<IntegerType>(getType().getElementType());
+  std::optional input = Elements::read(adaptor.getInput());
+  if (!element || !input || getType().getRank() != 1)
+    return {};
+  std::optional<APInt> total;
+  return generateConstant(getType(), /*isSplat=*/false, [&](Index index) {
+    APInt next = (*input)[index];
+    total = total ? combine(getKind(), *total, next, isSigned(element)) : next;
     return total;
   });
 }

@@ -1,6 +1,7 @@
 #ifndef GRAFT_DIALECT_TG_IR_INDEXINGOPS_TD
 #define GRAFT_DIALECT_TG_IR_INDEXINGOPS_TD
 
+include "graft/Dialect/TG/IR/TGEnums.td"
 include "graft/Dialect/TG/IR/TypedOpBase.td"
 
 def TG_SliceOp : TG_InferredOp<"slice", [AttrSizedOperandSegments]> {
@@ -135,6 +136,35 @@ def TG_GatherOp : TG_InferredOp<"gather"> {
     `:` type($input) `,` type($indices) `->` type($result)
   }];
   let hasFolder = 1;
+}
+
+def TG_ScatterOp : TG_InferredOp<"scatter", [
+    AllElementTypesMatch<["input", "updates"]>]> {
+  let summary = "Replace or update chosen rows";
+  let description = [{
+    The result is the input, but that for each `i` in order, `updates[i]` takes
+    the place of row `indices[i]`, or is combined with it by `kind`. Where
+    nothing else needs the input, this costs only the rows that it touches.
+
+    - (C1) The indices are a vector, and the updates have one row for each.
+    - (C2) The rows of the input and of the updates have the same shape.
+    - (C3) `0 <= index < size(input, 0)` for every index. This is always checked
+      at run time; with `drop`, the other updates are left out instead.
+    - (C4) The kind suits the element type, as for `tg.reduce`.
+
+    ```mlir
+    %y = tg.scatter sum %x[%ids], %rows
+        : tensor<100x8xf32>, tensor<?xi64>, tensor<?x8xf32> -> tensor<100x8xf32>
+    ```
+  }];
+  let arguments = (ins OptionalAttr<TG_Reduction>:$kind, TG_Tensor:$input,
+                       TG_IndexTensor:$indices, TG_Tensor:$updates,
+                       UnitAttr:$drop);
+  let results = (outs TG_Tensor:$result);
+  let assemblyFormat = [{
+    ($kind^)? $input `[` $indices `]` `,` $updates (`drop` $drop^)? attr-dict
+    `:` type(operands) `->` type($result)
+  }];
 }
 
 #endif // GRAFT_DIALECT_TG_IR_INDEXINGOPS_TD

@@ -54,4 +54,70 @@ def TG_ConvOp : TG_InferredOp<"conv", [SameOperandsAndResultElementType]> {
   }];
 }
 
+def TG_CholeskyOp : TG_InferredOp<"cholesky"> {
+  let summary = "The lower triangular factor of positive definite matrices";
+  let description = [{
+    Gives the `L` whose product with its adjoint is the input, of which only the
+    lower triangle is read. Where a matrix is not positive definite, that
+    triangle of its factor is NaN.
+
+    With `pairs`, here and in `tg.lu` and `tg.triangular_solve`, the elements
+    are complex numbers whose two parts lie along one more axis, the last.
+
+    - (C1) The last two sizes are equal.
+
+    ```mlir
+    %l = tg.cholesky %a : tensor<?x4x4xf32> -> tensor<?x4x4xf32>
+    ```
+  }];
+  let arguments = (ins TG_InexactTensor:$input, UnitAttr:$pairs);
+  let results = (outs TG_InexactTensor:$result);
+  let assemblyFormat = [{
+    (`pairs` $pairs^)? $input attr-dict `:` type($input) `->` type($result)
+  }];
+}
+
+def TG_LUOp : TG_InferredResultsOp<"lu"> {
+  let summary = "Factor matrices by elimination with partial pivoting";
+  let description = [{
+    Row `rows[i]` of the input is row `i` of `L U`. `factors` holds `U`, and
+    below it `L` without its diagonal of ones. A singular matrix is no error: it
+    leaves a zero on the diagonal.
+
+    - (C1) The last two sizes are equal.
+
+    ```mlir
+    %factors, %rows = tg.lu %a : tensor<4x4xf32> -> tensor<4x4xf32>, tensor<4xi64>
+    ```
+  }];
+  let arguments = (ins TG_InexactTensor:$input, UnitAttr:$pairs);
+  let results = (outs TG_InexactTensor:$factors, TG_PositionTensor:$rows);
+  let assemblyFormat = [{
+    (`pairs` $pairs^)? $input attr-dict `:` type($input) `->` type(results)
+  }];
+}
+
+def TG_TriangularSolveOp : TG_InferredOp<"triangular_solve", [
+    SameOperandsAndResultElementType]> {
+  let summary = "Solve lower triangular systems";
+  let description = [{
+    Gives the `X` for which `matrix X = rhs`, reading only the lower triangle of
+    the matrix. For an upper one, reverse the axes. A zero on the diagonal gives
+    infinities or NaN.
+
+    - (C1) The shapes are `[..., N, N]` and `[..., N, M]`.
+
+    ```mlir
+    %x = tg.triangular_solve %l, %b
+        : tensor<4x4xf32>, tensor<4x?xf32> -> tensor<4x?xf32>
+    ```
+  }];
+  let arguments = (ins TG_InexactTensor:$matrix, TG_InexactTensor:$rhs,
+                       UnitAttr:$pairs);
+  let results = (outs TG_InexactTensor:$result);
+  let assemblyFormat = [{
+    (`pairs` $pairs^)? operands attr-dict `:` type(operands) `->` type($result)
+  }];
+}
+
 #endif // GRAFT_DIALECT_TG_IR_LINEARALGEBRAOPS_TD

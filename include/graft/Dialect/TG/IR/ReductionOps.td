@@ -28,6 +28,27 @@ def TG_ReduceOp : TG_InferredOp<"reduce"> {
   let hasFolder = 1;
 }
 
+def TG_ScanOp : TG_InferredOp<"scan"> {
+  let summary = "Running totals along one axis";
+  let description = [{
+    Element `i` combines elements `0` through `i` along `axis`, in that order.
+
+    - (C1) `0 <= axis < rank(input)`.
+    - (C2) The kind suits the element type, as for `tg.reduce`.
+
+    ```mlir
+    // [1, 2, 3] gives [1, 3, 6].
+    %y = tg.scan sum %x along 0 : tensor<3xi32> -> tensor<3xi32>
+    ```
+  }];
+  let arguments = (ins TG_Reduction:$kind, TG_Tensor:$input, TG_IntAttr:$axis);
+  let results = (outs TG_Tensor:$result);
+  let assemblyFormat = [{
+    $kind $input `along` $axis attr-dict `:` type($input) `->` type($result)
+  }];
+  let hasFolder = 1;
+}
+
 def TG_ArgReduceOp : TG_InferredOp<"arg_reduce"> {
   let summary = "The position of the least or greatest element along one axis";
   let description = [{
@@ -43,7 +64,7 @@ def TG_ArgReduceOp : TG_InferredOp<"arg_reduce"> {
   }];
   let arguments = (ins TG_Reduction:$kind, TG_RealTensor:$input,
                        TG_IntAttr:$axis);
-  let results = (outs TG_TensorOf<[I64], "i64">:$result);
+  let results = (outs TG_PositionTensor:$result);
   let assemblyFormat = [{
     $kind $input `along` $axis attr-dict `:` type($input) `->` type($result)
   }];

@@ -8,6 +8,7 @@ include "graft/Dialect/TG/IR/IndexingOps.td"
 include "graft/Dialect/TG/IR/LinearAlgebraOps.td"
 include "graft/Dialect/TG/IR/RandomOps.td"
 include "graft/Dialect/TG/IR/ReductionOps.td"
+include "graft/Dialect/TG/IR/SearchOps.td"
 include "graft/Dialect/TG/IR/ShapeOps.td"
 
 #endif // GRAFT_DIALECT_TG_IR_TGOPS_TD

@@ -26,6 +26,7 @@ def TG_IntegerTensor : TG_TensorOf<TG_Integers, "integers">;
 def TG_BitsTensor : TG_TensorOf<[I1] # TG_Integers, "integers or bools">;
 def TG_BoolTensor : TG_TensorOf<[I1], "bools">;
 def TG_IndexTensor : TG_TensorOf<[I32, I64], "i32 or i64">;
+def TG_PositionTensor : TG_TensorOf<[I64], "i64">;
 
 class TG_ScalarOf<I element>
     : TensorRankOf<[element], [0]>,
@@ -73,6 +74,17 @@ class TG_InferredOp<string mnemonic, list<Trait> traits = []>
     }
   }] # extraDefinition;
 
+  let hasVerifier = 1;
+}
+
+// The same for an op with several results.
+class TG_InferredResultsOp<string mnemonic, list<Trait> traits = []>
+    : TG_Op<mnemonic, traits # [NoMemoryEffect, InferTypeOpAdaptor]> {
+  let extraClassDeclaration = [{
+    static bool isCompatibleReturnTypes(TypeRange lhs, TypeRange rhs) {
+      return llvm::equal(lhs, rhs, areCompatible);
+    }
+  }];
   let hasVerifier = 1;
 }
 

@@ -1,0 +1,149 @@
+// Reductions over segments of rows, and running totals.
+
+#include "Positions.h"
+
+namespace mlir::graft::tf {
+
+namespace {
+/// What a segment's total is divided by.
+enum class Divisor : uint8_t { One, Count, RootOfCount };
+} // namespace
+
+/// A vector with one element for each row of `model`, shaped to broadcast so.
+static Expr perRow(Expr vector, Expr model) {
+  return vector.alignTo(0, model.rank());
+}
+
+static Expr divide(Expr rows, Expr counts, Divisor divisor) {
+  if (divisor == Divisor::One)
+    return rows;
+  Expr count = perRow(max(counts, 1), rows).cast(rows.dtype());
+  return rows / (divisor == Divisor::Count ? count : sqrt(count));
+}
+
+static Expr readSortedIds(Node &node, unsigned input, Expr count) {
+  Expr ids = toIndex(node.sized(input, count));
+  Expr before = ids.padAlong(0, node.index(0), node.index(1), node.index(0))
+                    .sliceAlong(0, node.index(0), count);
+  node.check((before <= ids).reduceAll(Reduction::min),
+             "the segment ids must not be negative, nor decrease");
+  return ids;
+}
+
+/// An empty segment has the product 1, and otherwise gives 0.
+static Expr reduceSorted(Reduction kind, Divisor divisor, Expr narrow, Expr ids,
+                         Expr count) {
+  Expr rows = narrow.widen();
+  if (kind == Reduction::sum || kind == Reduction::prod) {
+    Expr totals = collect(kind, rows.like(kind == Reduction::prod ? 1 : 0),
+                          count, ids, rows);
+    return divide(totals, countOccurrences(ids, count), divisor)
+        .cast(narrow.dtype());
+  }
+  // An extremum may start from any of its own rows.
+  Expr members = collect(std::nullopt, rows.like(0), count, ids, rows);
+  return scatter(kind, members, ids, rows).cast(narrow.dtype());
+}
+
+template <Reduction kind, Divisor divisor = Divisor::One>
+static Outputs segment(Node &node) {
+  Expr rows = node.rankedAtLeast(0, 1);
+  Expr ids = readSortedIds(node, 1, rows.size(0));
+  return reduceSorted(kind, divisor, rows, ids, countNeeded(ids));
+}
+
+template <Divisor divisor>
+static Outputs sparseSegment(Node &node) {
+  Expr rows = node.rankedAtLeast(0, 1).gather(node.ranked(1, 1), 0);
+  Expr ids = readSortedIds(node, 2, rows.size(0));
+  bool isCounted = node.op.getInputs().size() > 3;
+  return reduceSorted(Reduction::sum, divisor, rows, ids,
+                      isCounted ? node.integers(3, {}).front()
+                                : countNeeded(ids));
+}
+
+template <Divisor divisor>
+static Outputs sparseSegmentGrad(Node &node) {
+  Expr dy = node.rankedAtLeast(0, 1).widen(), indices = node.ranked(1, 1);
+  Expr ids = node.sized(2, indices.size(0));
+  Expr shares = divide(dy, countOccurrences(ids, dy.size(0)), divisor);
+  return collect(Reduction::sum, dy.like(0), node.integers(3, {}).front(),
+                 indices, shares.gather(ids, 0))
+      .cast(node.resultType());
+}
+
+/// The rows of the dense gradient that the indices name, and their numbers.
+template <Divisor divisor>
+static Outputs sparseSegmentGradV2(Node &node) {
+  Expr dense = sparseSegmentGrad<divisor>(node).front();
+  Expr rows = nonzero(countOccurrences(node.ranked(1, 1), dense.size(0)) > 0);
+  return Exprs{dense.gather(rows, 0), rows.cast(node.resultType(1))};
+}
+
+/// Rows with a negative id are left out.
+template <Reduction kind>
+static Outputs unsortedSegment(Node &node) {
+  Expr narrow = readRows(node, 0, node[1]), ids = toVector(node[1]);
+  Expr count = node.integers(2, {}).front();
+  node.check(count >= 0, "the number of segments, {}, is negative", count);
+  Expr greatest = toIndex(ids).reduceAll(Reduction::max);
+  node.check((greatest < count) | equal(narrow.numElements(), 0),
+             "segment id {} is not in [0, {})", {greatest, count});
+  Expr start = kind == Reduction::max   ? lowest(narrow)
+               : kind == Reduction::min ? highest(narrow)
+                                        : narrow.like(kind == Reduction::prod);
+  return collect(kind, start, count, ids, narrow, OutOfRange::Drop);
+}
+
+template <Reduction kind>
+static Outputs cumulate(Node &node) {
+  Expr x = node.rankedAtLeast(0, 1);
+  std::optional<int64_t> axis = node.axisInput(1, x.rank());
+  if (!axis)
+    return {};
+  bool isReversed = node.boolAttr("reverse");
+  if (isReversed)
+    x = x.reverse(*axis);
+  if (node.boolAttr("exclusive"))
+    x = x.padAlong(*axis, x.like(kind == Reduction::prod), node.index(1),
+                   node.index(0))
+            .sliceAlong(*axis, node.index(0), x.size(*axis));
+  x = scan(kind, x, *axis);
+  return isReversed ? x.reverse(*axis) : x;
+}
+
+template <Divisor divisor>
+static void addSparseSegment(RuleTable &table, ArrayRef<StringRef> opTypes) {
+  table.add(opTypes[0], sparseSegment<divisor>);
+  table.add(opTypes[1], sparseSegment<divisor>);
+  table.add(opTypes[2], sparseSegmentGrad<divisor>);
+  table.add(opTypes[3], sparseSegmentGradV2<divisor>);
+}
+
+void addSegmentRules(RuleTable &table) {
+  table.add("Cumprod", cumulate<Reduction::prod>);
+  table.add("Cumsum", cumulate<Reduction::sum>);
+
+  table.add("SegmentMax", segment<Reduction::max>);
+  table.add("SegmentMean", segment<Reduction::sum, Divisor::Count>);
+  table.add("SegmentMin", segment<Reduction::min>);
+  table.add("SegmentProd", segment<Reduction::prod>);
+  table.add("SegmentSum", segment<Reduction::sum>);
+
+  table.add("UnsortedSegmentMax", unsortedSegment<Reduction::max>);
+  table.add("UnsortedSegmentMin", unsortedSegment<Reduction::min>);
+  table.add("UnsortedSegmentProd", unsortedSegment<Reduction::prod>);
+  table.add("UnsortedSegmentSum", unsortedSegment<Reduction::sum>);
+
+  addSparseSegment<Divisor::One>(
+      table, {"SparseSegmentSum", "SparseSegmentSumWithNumSegments",
+              "SparseSegmentSumGrad", "SparseSegmentSumGradV2"});
+  addSparseSegment<Divisor::Count>(
+      table, {"SparseSegmentMean", "SparseSegmentMeanWithNumSegments",
+              "SparseSegmentMeanGrad", "SparseSegmentMeanGradV2"});
+  addSparseSegment<Divisor::RootOfCount>(
+      table, {"SparseSegmentSqrtN", "SparseSegmentSqrtNWithNumSegments",
+              "SparseSegmentSqrtNGrad", "SparseSegmentSqrtNGradV2"});
+}
+
+} // namespace mlir::graft::tf
