@@ -77,8 +77,8 @@ private:
     passes.addPass(createExpandFFTPass());
     passes.addPass(createSplitComplexPass());
     passes.addPass(createWidenNarrowFloatsPass());
-    passes.addPass(createHoistInvariantsPass());
     passes.addPass(createLeadWithGrowthPass());
+    passes.addPass(createHoistInvariantsPass());
     passes.addPass(createTGToLinalgPass({/*indexBits=*/onVulkan ? 32 : 64}));
   }
 
@@ -91,6 +91,7 @@ private:
     passes.addPass(kernel::createFusePass({/*rows=*/!onVulkan}));
     addCleanUp(passes);
     passes.addPass(kernel::createCollapseAxesPass());
+    passes.addPass(createLoopInvariantCodeMotionPass());
     if (onVulkan) {
       passes.addPass(createVulkanBoundReductionsPass());
       passes.addPass(createVulkanPassScalarsPass());

@@ -16,8 +16,7 @@ namespace {
 /// readers, and LLVM moves scalars itself.
 bool takesWork(Operation *op) {
   if (isa<tg::AssertOp, tg::BroadcastToOp, tg::ConstantOp, tg::DimOp,
-          tg::EnsureShapeOp, tg::IotaOp, tg::ReshapeOp, tg::SliceOp,
-          tg::TransposeOp>(op))
+          tg::EnsureShapeOp, tg::IotaOp, tg::ReshapeOp, tg::SliceOp>(op))
     return false;
   auto isLarge = [](Type type) {
     constexpr int64_t fewElements = 16;

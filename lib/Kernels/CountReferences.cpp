@@ -78,6 +78,10 @@ void handOver(Value array, Block *block, Block::iterator start, Uses uses) {
     return;
   }
   retainFor(inLast);
+  // A result of `last` may name the same array, and must take its reference
+  // first.
+  while (isa_and_present<RetainOp>(last->getNextNode()))
+    last = last->getNextNode();
   b.setInsertionPointAfter(last);
   ReleaseOp::create(b, array);
 }

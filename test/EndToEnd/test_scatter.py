@@ -63,7 +63,8 @@ def test_updates_of_rows_and_slices(build):
             return ops.TensorStridedSliceUpdate(input=x, value=row, **arguments)
 
         return (
-            ops.InplaceSub(x=x, i=at[:1] - 9, v=row[None]),
+            # TensorFlow really does overwrite this operand.
+            ops.InplaceSub(x=x * 2, i=at[:1] - 9, v=row[None]),
             assign(begin=at[:1], end=at[:1] + 1, strides=[1], shrink_axis_mask=1),
             assign(begin=[at[1], 0], end=[0, 0], strides=[-2, 1], end_mask=3),
         )

@@ -61,3 +61,43 @@ func.func @an_alias_outlives_its_source(%other: !array, %x: f32, %p: i1) -> !arr
   %chosen = arith.select %p, %a, %other : !array
   return %chosen : !array
 }
+
+// CHECK-LABEL: @a_branch_takes_over_the_last_reference
+// CHECK: %[[A:.*]] = kernel.from_elements
+// CHECK: scf.if
+// CHECK-NEXT: kernel.routine
+// CHECK: } else {
+// CHECK-NEXT: kernel.release %[[A]]
+// CHECK-NEXT: kernel.retain %arg0
+func.func @a_branch_takes_over_the_last_reference(%other: !array, %x: f32, %go: i1, %n: index) -> !array {
+  %a = kernel.from_elements %x : (f32) -> !array
+  %y = scf.if %go -> !array {
+    %b = kernel.routine [%n, %n, %n] cost %n counts [%n] from (%a : !array) -> !array {
+    ^bb0(%o: index, %s: index, %i: index, %out: memref<?xf32>):
+      kernel.yield
+    }
+    scf.yield %b : !array
+  } else {
+    scf.yield %other : !array
+  }
+  return %y : !array
+}
+
+// CHECK-LABEL: @a_cast_in_a_branch_retains_before_its_input_goes
+// CHECK: %[[A:.*]] = kernel.from_elements
+// CHECK: %[[CAST:.*]] = kernel.cast
+// CHECK-NEXT: kernel.retain %[[CAST]]
+// CHECK-NEXT: kernel.release %[[A]]
+// CHECK: } else {
+// CHECK-NEXT: kernel.release %[[A]]
+// CHECK-NEXT: kernel.retain %arg0
+func.func @a_cast_in_a_branch_retains_before_its_input_goes(%other: !kernel.array<?xf32>, %x: f32, %go: i1) -> !kernel.array<?xf32> {
+  %a = kernel.from_elements %x : (f32) -> !array
+  %y = scf.if %go -> !kernel.array<?xf32> {
+    %b = kernel.cast %a : !array to !kernel.array<?xf32>
+    scf.yield %b : !kernel.array<?xf32>
+  } else {
+    scf.yield %other : !kernel.array<?xf32>
+  }
+  return %y : !kernel.array<?xf32>
+}

@@ -60,3 +60,14 @@ func.func @mixed_elements(%x: f32, %i: i32) {
 
 // expected-error @+1 {{an array has one dimension}}
 func.func private @shaped_array(!kernel.array<2x3xf32>)
+
+// -----
+
+func.func @a_routine_without_its_memory(%n: index) {
+  // expected-error @+1 {{needs three indices, then a memref for each result}}
+  %a = kernel.routine [%n, %n, %n] cost %n counts [%n] -> !kernel.array<?xf32> {
+  ^bb0(%outer: index, %step: index, %inner: index):
+    kernel.yield
+  }
+  return
+}

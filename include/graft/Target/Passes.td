@@ -14,7 +14,8 @@ def CPUTilePass : Pass<"graft-cpu-tile", "::mlir::func::FuncOp"> {
     Gives the attribute `graft.tile` to each kernel whose reduction is best
     vectorized across results: products, convolutions, pools and column sums.
     The operand that a product's rows share is laid out in panels as wide as
-    the tile, here if it is a constant, and by a new kernel otherwise.
+    the tile, here if it is a constant, and otherwise by a new kernel, in
+    front of the loops that do not change it.
   }];
   let options = [
     VectorBytesOption,

@@ -9,9 +9,10 @@ Value multiply(Lowering &b, Value lhs, Value rhs) {
   return kernel::buildCombine(b, Combiner::mul, lhs, rhs);
 }
 
-/// Of two sizes that were checked to be equal, the more informative.
+/// Of two sizes that were checked to be equal, the more informative. The right
+/// operand is the likelier to stay the same in a loop.
 Value preferConstant(Value lhs, Value rhs) {
-  return getConstant(rhs) ? rhs : lhs;
+  return getConstant(lhs) ? lhs : rhs;
 }
 
 void lowerMatMul(tg::MatMulOp op, Lowering &b) {

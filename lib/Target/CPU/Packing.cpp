@@ -3,6 +3,7 @@
 #include "graft/Kernels/Builders.h"
 #include "graft/Support/Storage.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/AsmState.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 
@@ -129,21 +130,55 @@ Value cloneExpression(ScalarBuilder &b, GenerateOp kernel, Value value,
   return mapping.lookupOrDefault(value);
 }
 
+/// Whether `value` is arithmetic on the kernel's indices and on what `loop`
+/// takes from outside.
+bool isInvariant(Value value, GenerateOp kernel, scf::WhileOp loop) {
+  if (!kernel.getRegion().isAncestor(value.getParentRegion()))
+    return loop.isDefinedOutsideOfLoop(value);
+  Operation *op = value.getDefiningOp();
+  return !op || (isPure(op) && op->getNumRegions() == 0 &&
+                 llvm::all_of(op->getOperands(), [&](Value operand) {
+                   return isInvariant(operand, kernel, loop);
+                 }));
+}
+
+/// The kernel, or the outermost loop around it that would pack the same
+/// elements on every trip.
+Operation *findPackingPlace(LoadOp load, const Axes &axes) {
+  auto kernel = load->getParentOfType<GenerateOp>();
+  Operation *place = kernel;
+  while (auto loop = place->getParentOfType<scf::WhileOp>()) {
+    auto staysSame = [&](Value v) { return isInvariant(v, kernel, loop); };
+    if (!llvm::all_of(load.getOperands(), staysSame) ||
+        !llvm::all_of(axes.extents, staysSame))
+      break;
+    place = loop;
+  }
+  return place;
+}
+
+/// `isEarly` says that the checks which keep the load in bounds come later.
 Value packAtRunTime(ScalarBuilder &b, LoadOp load, const Axes &axes,
-                    ValueRange sizes) {
+                    ValueRange sizes, bool isEarly) {
+  auto kernel = load->getParentOfType<GenerateOp>();
   auto type = ArrayType::get(getConstantProduct(sizes), load.getType());
   auto element = [&](ValueRange at) {
     IRMapping mapping;
     mapping.map(axes.indices, at);
     Int column = b(at[axes.panelAxis]) * sizes.back() + at.back();
     mapping.map(axes.indices[axes.panelAxis], Value(column));
-    auto read = [&] {
-      return Values{cloneExpression(b, load->getParentOfType<GenerateOp>(),
-                                    load, mapping)};
-    };
+    Int isInside = column < axes.extents[axes.panelAxis];
+    if (isEarly) {
+      for (auto [index, size] : llvm::zip(load.getIndices(), load.getSizes())) {
+        Int position = b(cloneExpression(b, kernel, index, mapping));
+        isInside = isInside & (position >= 0) & (position < size);
+      }
+    }
     return b
-        .branch(column < axes.extents[axes.panelAxis], read,
-                [&] { return Values{b.zero(load.getType())}; })
+        .branch(
+            isInside,
+            [&] { return Values{cloneExpression(b, kernel, load, mapping)}; },
+            [&] { return Values{b.zero(load.getType())}; })
         .front();
   };
   return buildGenerate(b, type, sizes, element).getResult();
@@ -171,7 +206,9 @@ void Packer::pack(LoadOp load, int64_t panelWidth) {
   auto kernel = load->getParentOfType<GenerateOp>();
   IndexAnalysis analysis(kernel);
   Axes axes(load, analysis);
+  Operation *place = findPackingPlace(load, axes);
   ScalarBuilder b(kernel);
+  b.setInsertionPoint(place);
   Value width = b.index(panelWidth);
   Values sizes = axes.extents;
   sizes[axes.panelAxis] = b(sizes[axes.panelAxis]).ceilDiv(width);
@@ -195,7 +232,7 @@ void Packer::pack(LoadOp load, int64_t panelWidth) {
     array = ConstantOp::create(
         b, ArrayType::get(value.getNumElements(), load.getType()), value);
   } else {
-    array = packAtRunTime(b, load, axes, sizes);
+    array = packAtRunTime(b, load, axes, sizes, /*isEarly=*/place != kernel);
   }
 
   b.setInsertionPoint(load);

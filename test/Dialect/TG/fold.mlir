@@ -218,3 +218,21 @@ func.func @integer_power_folds_unless_it_fails() -> (tensor<3xi8>, tensor<3xi8>)
   %1 = tg.pow %x, %negative : tensor<3xi8>
   return %0, %1 : tensor<3xi8>, tensor<3xi8>
 }
+
+// -----
+
+// CHECK-LABEL: @searches_among_constants
+// CHECK-DAG: %[[TOTALS:.*]] = tg.constant dense<[4, 11, 15]>
+// CHECK-DAG: %[[FOUND:.*]] = tg.constant dense<[1, -1]>
+// CHECK-DAG: %[[SET:.*]] = tg.constant dense<[0, 2]>
+// CHECK: return %[[TOTALS]], %[[FOUND]], %[[SET]]
+func.func @searches_among_constants() -> (tensor<3xi32>, tensor<2xi64>, tensor<2xi64>) {
+  %x = tg.constant dense<[4, 7, 4]> : tensor<3xi32>
+  %table = tg.constant dense<[[4], [7], [7]]> : tensor<3x1xi32>
+  %keys = tg.constant dense<[[7], [5]]> : tensor<2x1xi32>
+  %mask = tg.constant dense<[true, false, true]> : tensor<3xi1>
+  %0 = tg.scan sum %x along 0 : tensor<3xi32> -> tensor<3xi32>
+  %1 = tg.find %keys in %table : tensor<2x1xi32>, tensor<3x1xi32> -> tensor<2xi64>
+  %2 = tg.nonzero %mask : tensor<3xi1> -> tensor<2xi64>
+  return %0, %1, %2 : tensor<3xi32>, tensor<2xi64>, tensor<2xi64>
+}

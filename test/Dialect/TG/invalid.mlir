@@ -294,3 +294,91 @@ func.func @if_c1_branch_does_not_fit(%p: tensor<i1>, %a: tensor<f32>) {
   }
   return
 }
+
+// -----
+
+func.func @scatter_c2_rows_differ(%x: tensor<9x4xf32>, %at: tensor<2xi32>, %u: tensor<2x3xf32>) {
+  // expected-error @+1 {{the updates must have the shape [2, 4], not [2, 3]}}
+  %y = tg.scatter %x[%at], %u : tensor<9x4xf32>, tensor<2xi32>, tensor<2x3xf32> -> tensor<9x4xf32>
+  return
+}
+
+// -----
+
+func.func @scatter_c4_sum_of_bools(%x: tensor<9xi1>, %at: tensor<9xi32>) {
+  // expected-error @+1 {{cannot take the sum of elements of type 'i1'}}
+  %y = tg.scatter sum %x[%at], %x : tensor<9xi1>, tensor<9xi32>, tensor<9xi1> -> tensor<9xi1>
+  return
+}
+
+// -----
+
+func.func @scan_c1_axis_past_rank(%x: tensor<3xf32>) {
+  // expected-error @+1 {{axis 1 is out of range for rank 1}}
+  %y = tg.scan sum %x along 1 : tensor<3xf32> -> tensor<3xf32>
+  return
+}
+
+// -----
+
+func.func @top_k_c1_scalar(%x: tensor<f32>, %k: tensor<i64>) {
+  // expected-error @+1 {{a scalar has no axis to choose along}}
+  %y = tg.top_k %x, %k : tensor<f32> -> tensor<i64>
+  return
+}
+
+// -----
+
+func.func @nonzero_c1_matrix(%x: tensor<2x2xi1>) {
+  // expected-error @+1 {{the mask must have the shape [?], not [2, 2]}}
+  %y = tg.nonzero %x : tensor<2x2xi1> -> tensor<?xi64>
+  return
+}
+
+// -----
+
+func.func @find_c1_widths_differ(%x: tensor<2x2xi32>, %t: tensor<2x3xi32>) {
+  // expected-error @+1 {{the table must have the shape [?, 2], not [2, 3]}}
+  %y = tg.find %x in %t : tensor<2x2xi32>, tensor<2x3xi32> -> tensor<2xi64>
+  return
+}
+
+// -----
+
+func.func @search_sorted_c1_batches_differ(%x: tensor<2x2xi32>, %t: tensor<3x2xi32>) {
+  // expected-error @+1 {{the table must have the shape [2, ?], not [3, 2]}}
+  %y = tg.search_sorted %x in %t : tensor<2x2xi32>, tensor<3x2xi32> -> tensor<2x2xi64>
+  return
+}
+
+// -----
+
+func.func @suppress_c1_three_corners(%b: tensor<1x5x3xf32>, %s: tensor<1x5xf32>, %k: tensor<i64>, %t: tensor<f32>) {
+  // expected-error @+1 {{the boxes must have the shape [?, ?, 4], not [1, 5, 3]}}
+  %y:2 = tg.suppress %b, %s limit %k min_score %t max_overlap %t sigma %t : tensor<1x5x3xf32>, tensor<1x5xf32> -> tensor<1x?xi64>, tensor<1x?xf32>
+  return
+}
+
+// -----
+
+func.func @cholesky_c1_not_square(%a: tensor<2x3xf32>) {
+  // expected-error @+1 {{expected square matrices but got the shape [2, 3]}}
+  %y = tg.cholesky %a : tensor<2x3xf32> -> tensor<2x3xf32>
+  return
+}
+
+// -----
+
+func.func @lu_of_triples(%a: tensor<2x2x3xf32>) {
+  // expected-error @+1 {{pairs must be floats along a last axis of size 2}}
+  %y:2 = tg.lu pairs %a : tensor<2x2x3xf32> -> tensor<2x2x3xf32>, tensor<2xi64>
+  return
+}
+
+// -----
+
+func.func @triangular_solve_c1_rows_differ(%a: tensor<2x2xf32>, %b: tensor<3x1xf32>) {
+  // expected-error @+1 {{the right-hand side must have the shape [2, ?], not [3, 1]}}
+  %y = tg.triangular_solve %a, %b : tensor<2x2xf32>, tensor<3x1xf32> -> tensor<3x1xf32>
+  return
+}

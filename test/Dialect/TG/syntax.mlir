@@ -129,3 +129,41 @@ func.func @random_bits(%n: tensor<i64>, %at: tensor<?xui64>) {
   %0 = tg.philox %key, %key, %key, %at : tensor<ui64>, tensor<ui64>, tensor<ui64>, tensor<?xui64> -> tensor<?xui64>
   return
 }
+
+// CHECK-LABEL: @scatter_and_scan
+func.func @scatter_and_scan(%x: tensor<9x4xf32>, %at: tensor<?xi32>, %rows: tensor<?x4xf32>) {
+  // CHECK: tg.scatter{{ +}}%arg0[%arg1], %arg2 : tensor<9x4xf32>, tensor<?xi32>, tensor<?x4xf32> -> tensor<9x4xf32>
+  %0 = tg.scatter %x[%at], %rows : tensor<9x4xf32>, tensor<?xi32>, tensor<?x4xf32> -> tensor<9x4xf32>
+  // CHECK: tg.scatter max %arg0[%arg1], %arg2 drop :
+  %1 = tg.scatter max %x[%at], %rows drop : tensor<9x4xf32>, tensor<?xi32>, tensor<?x4xf32> -> tensor<9x4xf32>
+  // CHECK: tg.scan prod %arg0 along 1 : tensor<9x4xf32> -> tensor<9x4xf32>
+  %2 = tg.scan prod %x along 1 : tensor<9x4xf32> -> tensor<9x4xf32>
+  return
+}
+
+// CHECK-LABEL: @search
+func.func @search(%x: tensor<2x4xf32>, %mask: tensor<9xi1>, %boxes: tensor<2x4x4xf32>, %k: tensor<i64>, %t: tensor<f32>) {
+  // CHECK: tg.top_k %arg0, %arg3 : tensor<2x4xf32> -> tensor<2x?xi64>
+  %0 = tg.top_k %x, %k : tensor<2x4xf32> -> tensor<2x?xi64>
+  // CHECK: tg.nonzero %arg1 : tensor<9xi1> -> tensor<?xi64>
+  %1 = tg.nonzero %mask : tensor<9xi1> -> tensor<?xi64>
+  // CHECK: tg.find %arg0 in %arg0 : tensor<2x4xf32>, tensor<2x4xf32> -> tensor<2xi64>
+  %2 = tg.find %x in %x : tensor<2x4xf32>, tensor<2x4xf32> -> tensor<2xi64>
+  // CHECK: tg.search_sorted right %arg0 in %arg0 : tensor<2x4xf32>, tensor<2x4xf32> -> tensor<2x4xi64>
+  %3 = tg.search_sorted right %x in %x : tensor<2x4xf32>, tensor<2x4xf32> -> tensor<2x4xi64>
+  // CHECK: tg.suppress %arg2, %arg0 limit %arg3 min_score %arg4 max_overlap %arg4 sigma %arg4 :
+  %4:2 = tg.suppress %boxes, %x limit %k min_score %t max_overlap %t sigma %t
+      : tensor<2x4x4xf32>, tensor<2x4xf32> -> tensor<2x?xi64>, tensor<2x?xf32>
+  return
+}
+
+// CHECK-LABEL: @factorizations
+func.func @factorizations(%a: tensor<?x4x4xf32>, %z: tensor<4x4x2xf64>) {
+  // CHECK: tg.cholesky %arg0 : tensor<?x4x4xf32> -> tensor<?x4x4xf32>
+  %0 = tg.cholesky %a : tensor<?x4x4xf32> -> tensor<?x4x4xf32>
+  // CHECK: tg.lu pairs %arg1 : tensor<4x4x2xf64> -> tensor<4x4x2xf64>, tensor<4xi64>
+  %1:2 = tg.lu pairs %z : tensor<4x4x2xf64> -> tensor<4x4x2xf64>, tensor<4xi64>
+  // CHECK: tg.triangular_solve %arg0, %arg0 : tensor<?x4x4xf32>, tensor<?x4x4xf32> -> tensor<?x4x4xf32>
+  %2 = tg.triangular_solve %a, %a : tensor<?x4x4xf32>, tensor<?x4x4xf32> -> tensor<?x4x4xf32>
+  return
+}

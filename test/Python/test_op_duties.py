@@ -1,0 +1,43 @@
+"""Each typed op has its duties, and its entry in the reference."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def read_all(folder, pattern):
+    return "".join(path.read_text() for path in sorted((ROOT / folder).rglob(pattern)))
+
+
+def test_the_reference_is_current():
+    generated = subprocess.check_output(
+        [sys.executable, ROOT / "scripts/generate_op_reference.py"], text=True
+    )
+    current = (ROOT / "docs/op-reference.md").read_text()
+    assert current == generated, "regenerate docs/op-reference.md as its third line says"
+
+
+@pytest.mark.parametrize(
+    ("duty", "folders"),
+    [
+        ("a lowering", ["lib/Conversion"]),
+        (
+            "a use by the importer",
+            ["lib/TensorFlow", "lib/Dialect/TG/Transforms", "include/graft/Dialect/TG/Transforms"],
+        ),
+    ],
+)
+def test_no_op_misses_a_duty(duty, folders):
+    records = read_all("include/graft/Dialect/TG/IR", "*Ops.td")
+    ops = set(re.findall(r"^def TG_(\w+Op)\b", records, re.MULTILINE))
+    ops -= set(re.findall(r"TG_(\w+Op)\b", read_all("include/graft/Dialect/TG/IR", "NodeOps.td")))
+    assert len(ops) > 80
+    named = set()
+    for folder in folders:
+        named.update(re.findall(r"\b\w+Op\b", read_all(folder, "*.cpp") + read_all(folder, "*.h")))
+    assert not ops - named, f"these ops lack {duty}: {sorted(ops - named)}"
