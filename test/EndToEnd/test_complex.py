@@ -148,8 +148,58 @@ def test_python_numbers_are_inputs(build):
 
 
 def test_an_op_without_a_complex_form_is_refused_by_name(build):
-    with pytest.raises(graft.Error, match=r"clip.*complex"):
+    with pytest.raises(graft.Error, match=r"'lower'.*complex"):
         build(
-            lambda z: raw.ClipByValue(t=z, clip_value_min=z, clip_value_max=z, name="clip"),
-            spec(2, dtype=C64),
+            lambda z: raw.LowerBound(sorted_inputs=z, values=z, name="lower"), spec(1, 2, dtype=C64)
         )
+
+
+def test_scatters_and_scans(build):
+    def function(z, ids):
+        rows = ids[:, None] % 3
+        return (
+            tf.tensor_scatter_nd_update(z, rows[:1], z[-1:]),
+            tf.tensor_scatter_nd_add(z, rows, z),
+            tf.math.unsorted_segment_sum(z, ids, 4),
+            tf.math.unsorted_segment_prod(z, ids, 4),
+            tf.math.segment_mean(z, tf.range(tf.size(ids)) // 2),
+            tf.cumsum(z, 1, reverse=True),
+            tf.math.cumprod(z, 0, exclusive=True),
+            tf.where(z * tf.cast(ids[:, None], C64)),
+            raw.ClipByValue(t=z, clip_value_min=-0.5 - 1j, clip_value_max=1 + 0.5j),
+        )
+
+    program = build(function, spec(None, 2, dtype=C64), spec(None, dtype=np.int32))
+    program.check(normal(7, 2, dtype=C64), np.int32([2, 0, 2, -1, 1, 2, 0]))
+    program.check(normal(0, 2, dtype=C64), np.int32([]))
+
+
+@both_widths
+def test_linear_systems(build, dtype):
+    def function(a, b):
+        return (
+            tf.linalg.solve(a, b, adjoint=True),
+            tf.linalg.inv(a),
+            tf.linalg.triangular_solve(a, b, adjoint=True),
+            tf.linalg.cholesky(tf.matmul(a, a, adjoint_b=True)),
+            tf.linalg.det(a),
+            tf.linalg.slogdet(a),
+            tf.linalg.lu(a),
+        )
+
+    program = build(function, spec(2, None, None, dtype=dtype), spec(2, None, 3, dtype=dtype))
+    for n in 0, 1, 6:
+        a = normal(2, n, n, dtype=dtype) + 2 * np.eye(n, dtype=dtype)
+        program.check(a, normal(2, n, 3, dtype=dtype), tolerance=10 * TOLERANCES[dtype])
+    program.check_fails(0 * a, normal(2, 6, 3, dtype=dtype), match="not invertible")
+
+
+def test_sparse_tensors(build):
+    def function(values, dense):
+        a = tf.SparseTensor([[0, 1], [1, 0], [1, 2]], values, [3, 3])
+        total = tf.sparse.add(a, a, threshold=2)
+        product = tf.sparse.sparse_dense_matmul(a, dense, adjoint_a=True, adjoint_b=True)
+        return product, total.values, tf.sparse.to_dense(a)
+
+    program = build(function, spec(3, dtype=C64), spec(None, 3, dtype=C64))
+    program.check(C64([0.1 + 2j, 0.5 - 0.5j, -3 + 1j]), normal(8, 3, dtype=C64))

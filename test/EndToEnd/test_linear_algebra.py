@@ -105,3 +105,9 @@ def test_threads_do_not_change_the_bits(build):
         for count in (1, 3)
     )
     np.testing.assert_array_equal(one, three)
+
+
+def test_cross_product(build):
+    program = build(tf.linalg.cross, spec(None, None), spec(None, None))
+    program.check(normal(9, 3), normal(9, 3, seed=1))
+    program.check_fails(normal(9, 4), normal(9, 4), match="Cross needs vectors of 3 .* got 4")

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import tensorflow as tf
-from oracle import spec
+from oracle import normal, spec
 
 import graft
 
@@ -112,3 +112,47 @@ def test_every_draw_is_fresh_until_the_module_is_seeded(build, tmp_path, frames)
     assert not np.isin(other(4), repeatable).any()
     with pytest.raises(graft.Error, match="seed must be in"):
         module.seed(-1)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+def test_categorical_draws_are_tensorflows(build, dtype):
+    def function(logits, count):
+        return (
+            tf.random.stateless_categorical(logits, count, [1, 2], tf.int32),
+            raw.Multinomial(logits=logits, num_samples=count, name="classes", **SEEDS),
+        )
+
+    program = build(function, spec(None, None, dtype=dtype), spec(dtype=np.int32))
+    logits = normal(3, 6, dtype=dtype) + 1000
+    logits[1, :3] = -np.inf, np.nan, np.inf
+    for rows, count in (3, 5), (0, 2), (2, 0), (1, 30):
+        program.check(logits[:rows], np.int32(count))
+    program.check_fails(logits, np.int32(-1), match="must not be negative but is -1")
+    program.check_fails(logits[:, :0], np.int32(1), match="no classes")
+
+
+def test_shuffles_are_tensorflows(build):
+    def function(rows):
+        stateless = tf.random.experimental.stateless_shuffle(rows, [1, 2])
+        return stateless, raw.RandomShuffle(value=rows, **SEEDS)
+
+    program = build(function, spec(None, 2))
+    for count in 5, 0, 1, 2, 6, 1000:
+        program.check(normal(count, 2), tolerance=0)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_gamma_and_poisson_numbers_are_tensorflows(build, dtype):
+    def function(parameters):
+        shape = [20, tf.size(parameters)]
+        return (
+            tf.random.stateless_gamma(shape, [1, 2], parameters, dtype=dtype),
+            raw.RandomGamma(shape=[4, 5], alpha=parameters, **SEEDS),
+            tf.random.stateless_poisson(shape, [1, 2], parameters),
+            raw.RandomPoissonV2(shape=[20], rate=parameters, dtype=dtype, **SEEDS),
+        )
+
+    program = build(function, spec(None, dtype=dtype))
+    parameters = np.array([0.05, 0.5, 1, 1.1, 9.9, 10, 45.5], dtype)
+    for count in 7, 0, 3:
+        program.check(parameters[:count], tolerance=1e-6)

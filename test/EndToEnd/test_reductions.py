@@ -89,3 +89,8 @@ def test_batch_norm_far_from_zero(build):
     x = mean + normal(2, 3, 3, 5) / 100
     (result,) = build(normalize, spec(None, 3, 3, 5)).run(x)
     np.testing.assert_allclose(result, (x - mean) / np.sqrt(1e-4 + 1e-3) + 1, atol=1e-5)
+
+
+def test_the_norm_of_integers_is_truncated(build):
+    program = build(lambda x: tf.math.reduce_euclidean_norm(x, 1), spec(None, 2, dtype=np.int32))
+    program.check(np.int32([[3, 4], [1, 1], [0, 0], [-20, 7]]))

@@ -59,6 +59,16 @@ def test_special_function(build, name, dtype):
     program.check(*(each[:0] for each in arguments))
 
 
+@pytest.mark.parametrize(("dtype", "tolerance"), [(np.float32, 1e-5), (np.float64, 1e-12)])
+def test_slopes_of_the_incomplete_gamma_function(build, dtype, tolerance):
+    def function(a, x):
+        return tf.raw_ops.IgammaGradA(a=a, x=x), tf.raw_ops.RandomGammaGrad(alpha=a, sample=x)
+
+    program = build(function, spec(None, 1, dtype=dtype), spec(None, dtype=dtype))
+    for values in np.geomspace(0.1, 20, 40, dtype=dtype), np.array(EDGES, dtype):
+        program.check(values[:, None], values, tolerance=tolerance)
+
+
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_next_after(build, dtype):
     limits = np.finfo(dtype)

@@ -81,6 +81,52 @@ Parts multiplyAlong(Parts z, ArrayRef<int64_t> axes) {
   return {last[0].squeeze(0), last[1].squeeze(0)};
 }
 
+/// After each trip, every element is the product of twice as many.
+Parts multiplyCumulatively(Parts z, int64_t axis) {
+  ExprBuilder &b = z.re.builder();
+  Expr size = z.re.size(axis), zero = b.index(0);
+  auto step = [&](ArrayRef<Expr> now) {
+    Expr distance = now[2];
+    auto shift = [&](Expr part, int fill) {
+      return part.padAlong(axis, part.like(fill), distance, zero)
+          .sliceAlong(axis, zero, size);
+    };
+    Parts product =
+        Parts{now[0], now[1]} * Parts{shift(now[0], 1), shift(now[1], 0)};
+    return Exprs{product.re, product.im, 2 * distance};
+  };
+  Exprs last = b.loop(
+      {z.re, z.im, b.index(1)},
+      [&](ArrayRef<Expr> now) { return now[2] < size; }, step);
+  return {last[0], last[1]};
+}
+
+/// One row a trip, since an index may repeat.
+Parts multiplyRows(Parts z, Expr indices, Parts factors, bool drop) {
+  ExprBuilder &b = z.re.builder();
+  Expr one = b.index(1);
+  auto step = [&](ArrayRef<Expr> now) {
+    auto takeNext = [&](Expr list) { return list.sliceAlong(0, now[2], one); };
+    Expr index = takeNext(indices);
+    auto put = [&](Expr part, Expr row) {
+      return b.create<tg::ScatterOp>(tg::ReductionAttr(), Value(part),
+                                     Value(index), Value(row), drop);
+    };
+    Expr source =
+        drop ? max(min(index.cast(one.dtype()), z.re.size(0) - 1), 0) : index;
+    Parts product = Parts{now[0].gather(source, 0), now[1].gather(source, 0)} *
+                    factors.map(takeNext);
+    return Exprs{put(now[0], product.re), put(now[1], product.im), now[2] + 1};
+  };
+  Expr count = indices.size(0);
+  if (drop)
+    count = select(z.re.size(0) > 0, count, 0);
+  Exprs last = b.loop(
+      {z.re, z.im, b.index(0)},
+      [&](ArrayRef<Expr> now) { return now[2] < count; }, step);
+  return {last[0], last[1]};
+}
+
 //===----------------------------------------------------------------------===//
 // Powers and logarithms
 //===----------------------------------------------------------------------===//

@@ -24,7 +24,11 @@ struct Parts {
 Parts operator*(Parts z, Parts w);
 Parts operator/(Parts z, Parts w);
 Parts multiplyMatrices(Parts z, Parts w);
+
+/// `tg.reduce`, `tg.scan` and `tg.scatter` of the kind `prod`.
 Parts multiplyAlong(Parts z, ArrayRef<int64_t> axes);
+Parts multiplyCumulatively(Parts z, int64_t axis);
+Parts multiplyRows(Parts z, Expr indices, Parts factors, bool drop);
 
 /// Branch cuts are C's, and the sign of a zero chooses the side.
 Parts acos(Parts z);

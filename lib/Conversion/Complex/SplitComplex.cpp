@@ -46,6 +46,10 @@ bool keepsPartsApart(Operation *op) {
   using namespace tg;
   if (auto reduce = dyn_cast<ReduceOp>(op))
     return reduce.getKind() == Reduction::sum;
+  if (auto scan = dyn_cast<ScanOp>(op))
+    return scan.getKind() == Reduction::sum;
+  if (auto scatter = dyn_cast<ScatterOp>(op))
+    return scatter.getKind() != Reduction::prod;
   return isa<AddOp, BroadcastToOp, ConcatOp, DimOp, EnsureShapeOp, GatherOp,
              NegOp, PadOp, ReshapeOp, SelectOp, SliceOp, SubOp, TransposeOp>(
       op);
@@ -174,6 +178,8 @@ private:
         replacedOps.push_back(&op);
         if (keepsPartsApart(&op))
           duplicate(&op);
+        else if (isa<tg::CholeskyOp, tg::LUOp, tg::TriangularSolveOp>(op))
+          usePairs(&op);
         else if (failed(compute(&op)))
           return failure();
       }
@@ -237,6 +243,26 @@ private:
     }
   }
 
+  /// For an op that takes complex numbers as they lie in memory.
+  void usePairs(Operation *op) {
+    ExprBuilder b(op);
+    SmallVector<Value> operands;
+    for (Value operand : op->getOperands())
+      operands.push_back(get(b, operand).toPairs());
+    Operation *copy = b.ops.clone(*op);
+    copy->setOperands(operands);
+    copy->setAttr("pairs", b.ops.getUnitAttr());
+    for (auto [whole, result] :
+         llvm::zip_equal(op->getResults(), copy->getResults())) {
+      if (!isComplex(whole)) {
+        whole.replaceAllUsesWith(result);
+        continue;
+      }
+      result.setType(getPairsType(whole.getType()));
+      set(whole, Parts::fromPairs(b.wrap(result)));
+    }
+  }
+
   /// What an op that mixes the parts gives: one real tensor, or two parts.
   using Outcome = std::variant<std::monostate, Expr, Parts>;
 
@@ -281,6 +307,13 @@ private:
         .Case([&](RealOp) { return z(0).re; })
         .Case([&](ReduceOp product) {
           return multiplyAlong(z(0), product.getAxes());
+        })
+        .Case([&](ScanOp product) {
+          return multiplyCumulatively(z(0), product.getAxis());
+        })
+        .Case([&](ScatterOp product) {
+          return multiplyRows(z(0), b.wrap(product.getIndices()), z(2),
+                              product.getDrop());
         })
         .Default([](Operation *) { return Outcome(); });
   }

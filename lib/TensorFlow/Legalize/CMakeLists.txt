@@ -10,6 +10,7 @@ graft_library(GraftLegalize
   Gradient.cpp
   Image.cpp
   Indexing.cpp
+  Iteration.cpp
   LegalizeNodes.cpp
   LinearAlgebra.cpp
   Node.cpp
@@ -21,6 +22,7 @@ graft_library(GraftLegalize
   Random.cpp
   Rearrangement.cpp
   Reduction.cpp
+  Sampling.cpp
   Scatter.cpp
   Search.cpp
   Segment.cpp

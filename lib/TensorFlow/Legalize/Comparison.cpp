@@ -95,11 +95,16 @@ static Outputs selectV1(Node &node) {
   return select(condition, onTrue, node.sameShape(node[2], onTrue));
 }
 
+/// Each part of a complex number is clipped on its own.
 static Outputs clipByValue(Node &node) {
   auto bound = [&](Expr limit) {
     return limit.rank() == 0 ? limit : node.sameShape(limit, node[0]);
   };
-  return max(min(node[0], bound(node[2])), bound(node[1]));
+  Expr low = bound(node[1]), high = bound(node[2]);
+  auto clip = [&](Expr (*part)(Expr)) {
+    return max(min(part(node[0]), part(high)), part(low));
+  };
+  return node[0].isComplex() ? complex(clip(real), clip(imag)) : clip(real);
 }
 
 void addComparisonRules(RuleTable &table) {

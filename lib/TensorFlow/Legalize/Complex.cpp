@@ -4,6 +4,17 @@
 
 namespace mlir::graft::tf {
 
+Expr magnitude(Expr z) {
+  return z.isComplex() ? hypot(real(z), imag(z)) : abs(z);
+}
+
+Expr sign(Expr z) {
+  if (!z.isComplex())
+    return apply<tg::SignOp>(z);
+  Expr size = magnitude(z);
+  return select(equal(size, 0), 0, complex(real(z) / size, imag(z) / size));
+}
+
 static Expr transform(Expr x, int64_t axis) {
   return x.builder().create<tg::FFTOp>(Value(x), axis);
 }
@@ -105,7 +116,7 @@ static Outputs inverseRealFFT(Node &node) {
 void addComplexRules(RuleTable &table) {
   table.add("Angle", [](Expr z) { return atan2(imag(z), real(z)); });
   table.add("Complex", complex);
-  table.add("ComplexAbs", [](Expr z) { return hypot(real(z), imag(z)); });
+  table.add("ComplexAbs", magnitude);
   table.add("Conj", conj);
   table.add("Imag", imag);
   table.add("Real", real);

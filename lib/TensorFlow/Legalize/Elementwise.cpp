@@ -35,14 +35,6 @@ static Expr square(Expr x) { return x * x; }
 
 static Expr round(Expr x) { return x.isFloat() ? apply<tg::RoundOp>(x) : x; }
 
-/// A complex number keeps its direction.
-static Expr sign(Expr z) {
-  if (!z.isComplex())
-    return apply<tg::SignOp>(z);
-  Expr size = hypot(real(z), imag(z));
-  return select(equal(size, 0), 0, complex(real(z) / size, imag(z) / size));
-}
-
 static Expr squaredDifference(Expr x, Expr y) {
   Expr difference = x - y;
   return conj(difference) * difference;

@@ -39,10 +39,22 @@ static Outputs batchMatMul(Node &node) {
   return batchMatMulV2(node);
 }
 
+static Outputs cross(Node &node) {
+  Expr x = node.rankedAtLeast(0, 1), y = node.sameShape(node[1], x);
+  int64_t last = x.rank() - 1;
+  node.check(equal(x.size(last), 3),
+             "Cross needs vectors of 3 elements but got {}", x.size(last));
+  auto turn = [&](Expr vectors, int64_t places) {
+    return vectors.gather((node.iota(node.index(3)) + places) % 3, last);
+  };
+  return turn(x, 1) * turn(y, 2) - turn(x, 2) * turn(y, 1);
+}
+
 void addLinearAlgebraRules(RuleTable &table) {
   table.add("BatchMatMul", batchMatMul);
   table.add("BatchMatMulV2", batchMatMulV2);
   table.add("BatchMatMulV3", batchMatMulV2);
+  table.add("Cross", cross);
   table.add("Einsum", einsum);
   table.add("MatMul", matMul);
 }

@@ -82,6 +82,10 @@ inline Expr roundHalfUp(Expr x) {
   return select(x >= floor(x) + 0.5, ceil(x), floor(x));
 }
 
+/// `tg.abs` and `tg.sign`, for complex numbers too. Those keep their direction.
+Expr magnitude(Expr z);
+Expr sign(Expr z);
+
 /// A value for each of the node's results. A rule may leave out trailing
 /// results that it cannot compute, and the node is refused if they are used.
 struct Outputs : Exprs {

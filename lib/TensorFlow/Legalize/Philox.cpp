@@ -51,21 +51,34 @@ Philox Philox::fromSeed(Expr first, Expr second) {
   return {read(mixer, b.index(0)), mixer.key.like(0), read(mixer, b.index(1))};
 }
 
-Expr Philox::drawBits(Expr count, unsigned width) const {
-  Expr positions = toUnsigned(count.builder().iota(count), 64);
+static Expr readBits(const Philox &philox, Expr positions, unsigned width) {
   if (width == 64)
-    return read(*this, positions);
-  return toUnsigned(read(*this, positions >> 1) >> ((positions & 1) << 5), 32);
+    return read(philox, positions);
+  positions = toUnsigned(positions, 64);
+  return toUnsigned(read(philox, positions >> 1) >> ((positions & 1) << 5), 32);
+}
+
+Expr Philox::readUniform(Expr positions, FloatType dtype) const {
+  return toUnitInterval(readBits(*this, positions, dtype.isF64() ? 64 : 32),
+                        dtype);
+}
+
+Expr Philox::readNormal(Expr positions, FloatType dtype) const {
+  positions = toUnsigned(positions, 64);
+  auto [even, odd] = readNormalPairs(*this, positions >> 1, dtype);
+  return select(equal(positions & 1, 0), even, odd).cast(dtype);
+}
+
+Expr Philox::drawBits(Expr count, unsigned width) const {
+  return readBits(*this, count.builder().iota(count), width);
 }
 
 Expr Philox::drawUniform(Expr count, FloatType dtype) const {
-  return toUnitInterval(drawBits(count, dtype.isF64() ? 64 : 32), dtype);
+  return readUniform(count.builder().iota(count), dtype);
 }
 
 Expr Philox::drawNormal(Expr count, FloatType dtype) const {
-  Expr positions = toUnsigned(count.builder().iota(count), 64);
-  auto [even, odd] = readNormalPairs(*this, positions >> 1, dtype);
-  return select(equal(positions & 1, 0), even, odd).cast(dtype);
+  return readNormal(count.builder().iota(count), dtype);
 }
 
 /// Each group of results has blocks of its own, and takes the first numbers

@@ -20,6 +20,10 @@ struct Philox {
   /// The sequence for the two integers of a stateless op's seed.
   static Philox fromSeed(Expr first, Expr second);
 
+  /// The numbers at any `positions` of what the draws below would give.
+  Expr readUniform(Expr positions, FloatType dtype) const;
+  Expr readNormal(Expr positions, FloatType dtype) const;
+
   /// Unsigned integers of `width`, which is 32 or 64.
   Expr drawBits(Expr count, unsigned width) const;
   /// In [0, 1).
@@ -28,6 +32,18 @@ struct Philox {
   /// Within two standard deviations.
   Expr drawTruncatedNormal(Expr count, FloatType dtype) const;
 };
+
+// Sampling.cpp
+
+/// A matrix of `count` rows, with a column for each element of a vector of
+/// f64 parameters.
+Expr drawGamma(const Philox &philox, Expr count, Expr shapes);
+Expr drawPoisson(const Philox &philox, Expr count, Expr rates);
+
+/// `count` classes for each row of `logits`.
+Expr drawClasses(const Philox &philox, Expr count, Expr logits);
+
+Expr drawPermutation(const Philox &philox, Expr size);
 
 } // namespace mlir::graft::tf
 

@@ -104,16 +104,71 @@ static Expr boundedIntegers(Node &node, const Philox &philox, Expr count) {
   return low + (words % max((high - low).bits(), 1)).cast(low.dtype());
 }
 
+//===----------------------------------------------------------------------===//
+// Ops
+//===----------------------------------------------------------------------===//
+
+static Exprs readShape(Node &node) {
+  Exprs sizes = node.vector(0);
+  for (Expr size : sizes)
+    node.check(size >= 0, "the size {} is negative", size);
+  return sizes;
+}
+
 /// An op whose first input is the shape of its result.
 static RuleTable::Rule fillWith(Distribution distribution, Source source) {
   return [=](Node &node) {
-    Exprs sizes = node.vector(0);
-    for (Expr size : sizes)
-      node.check(size >= 0, "the size {} is negative", size);
+    Exprs sizes = readShape(node);
     Expr count = node.product(sizes);
     Philox philox = source(node, 1, count * Philox::kBlocksPerNumber);
     return distribution(node, philox, count).reshape(sizes);
   };
+}
+
+using Sampler = Expr (*)(const Philox &philox, Expr count, Expr parameters);
+
+/// An op that draws for each element of its last input. The shape of a
+/// stateless one ends in that input's, and a stateful one leaves that out.
+static RuleTable::Rule drawForEach(Sampler sampler, Source source) {
+  return [=](Node &node) -> Outputs {
+    Exprs sizes = readShape(node);
+    unsigned last = node.op.getInputs().size() - 1;
+    int64_t rank = node[last].rank();
+    if (source == fromModule)
+      sizes.append(node[last].sizes());
+    if (std::ssize(sizes) < rank)
+      return node.refuse() << "the shape must end with that of "
+                           << node.describeInput(last);
+    Expr parameters =
+        node.sized(last, ArrayRef(sizes).take_back(rank)).flatten(0, rank);
+    Expr count = node.product(ArrayRef(sizes).drop_back(rank));
+    Philox philox =
+        source(node, 1, node.product(sizes) * Philox::kBlocksPerNumber);
+    return sampler(philox, count, parameters.cast(node.ops.getF64Type()))
+        .cast(node.resultType())
+        .reshape(sizes);
+  };
+}
+
+template <Source source>
+static Outputs multinomial(Node &node) {
+  Expr logits = node.ranked(0, 2), count = node.integers(1, {}).front();
+  node.check(count >= 0, "num_samples must not be negative but is {}", count);
+  node.check(logits.size(1) > 0, "there are no classes to draw from");
+  Expr blocks =
+      logits.size(0) * ((count + 3) / 4 * 4) * (2 * Philox::kBlocksPerNumber);
+  return drawClasses(source(node, 2, blocks), count, logits)
+      .cast(node.resultType());
+}
+
+template <Source source>
+static Outputs shuffle(Node &node) {
+  Expr rows = node[0];
+  if (rows.rank() == 0)
+    return rows;
+  Expr size = rows.size(0);
+  Expr blocks = select(rows.numElements() > 1, (size + 2) / 4, 0);
+  return rows.gather(drawPermutation(source(node, 1, blocks), size), 0);
 }
 
 void addRandomRules(RuleTable &table) {
@@ -121,17 +176,26 @@ void addRandomRules(RuleTable &table) {
   Distribution normal = floats<&Philox::drawNormal>;
   Distribution truncated = floats<&Philox::drawTruncatedNormal>;
 
+  table.add("Multinomial", multinomial<fromModule>);
+  table.add("RandomGamma", drawForEach(drawGamma, fromModule));
+  table.add("RandomPoisson", drawForEach(drawPoisson, fromModule));
+  table.add("RandomPoissonV2", drawForEach(drawPoisson, fromModule));
+  table.add("RandomShuffle", shuffle<fromModule>);
   table.add("RandomStandardNormal", fillWith(normal, fromModule));
   table.add("RandomUniform", fillWith(uniform, fromModule));
   table.add("RandomUniformInt", fillWith(boundedIntegers, fromModule));
   table.add("TruncatedNormal", fillWith(truncated, fromModule));
 
+  table.add("StatelessMultinomial", multinomial<fromSeed>);
+  table.add("StatelessRandomGammaV2", drawForEach(drawGamma, fromSeed));
   table.add("StatelessRandomNormal", fillWith(normal, fromSeed));
+  table.add("StatelessRandomPoisson", drawForEach(drawPoisson, fromSeed));
   table.add("StatelessRandomUniform", fillWith(uniform, fromSeed));
   table.add("StatelessRandomUniformFullInt", fillWith(anyIntegers, fromSeed));
   table.add("StatelessRandomUniformInt", fillWith(boundedIntegers, fromSeed));
   table.add("StatelessTruncatedNormal", fillWith(truncated, fromSeed));
 
+  table.add("StatelessRandomGammaV3", drawForEach(drawGamma, fromKey));
   table.add("StatelessRandomGetAlg", getAlgorithm);
   table.add("StatelessRandomGetKeyCounter", getKeyAndCounter);
   table.add("StatelessRandomGetKeyCounterAlg", getKeyAndCounter);
@@ -139,6 +203,7 @@ void addRandomRules(RuleTable &table) {
   table.add("StatelessRandomUniformFullIntV2", fillWith(anyIntegers, fromKey));
   table.add("StatelessRandomUniformIntV2", fillWith(boundedIntegers, fromKey));
   table.add("StatelessRandomUniformV2", fillWith(uniform, fromKey));
+  table.add("StatelessShuffle", shuffle<fromKey>);
   table.add("StatelessTruncatedNormalV2", fillWith(truncated, fromKey));
 }
 

@@ -104,7 +104,8 @@ static Expr mean(Expr x, Axes axes) {
 
 static Expr euclideanNorm(Expr narrow, Axes axes) {
   Expr x = narrow.widen();
-  return sqrt(real(x * conj(x)).reduce(Reduction::sum, axes));
+  Expr sum = real(x * conj(x)).reduce(Reduction::sum, axes);
+  return sqrt(sum.isFloat() ? sum : sum.cast(x.builder().ops.getF64Type()));
 }
 
 static Expr l2Loss(Expr narrow) {

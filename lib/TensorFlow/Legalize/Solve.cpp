@@ -9,7 +9,7 @@ static Expr adjointIf(Node &node, Expr matrices) {
     return matrices;
   auto order = llvm::to_vector(llvm::seq(matrices.rank()));
   std::swap(order.back(), order[order.size() - 2]);
-  return matrices.transpose(order);
+  return conj(matrices).transpose(order);
 }
 
 static Expr readSquare(Node &node) {
@@ -52,7 +52,7 @@ public:
 
   /// TensorFlow finds only the singularities that leave an exact zero.
   void checkInvertible(Expr isNeeded) const {
-    Expr isRegular = (abs(pivots) > 0).reduceAll(Reduction::min);
+    Expr isRegular = (magnitude(pivots) > 0).reduceAll(Reduction::min);
     factors.builder().check(isRegular | !isNeeded,
                             "the matrix is not invertible");
   }
@@ -73,12 +73,12 @@ public:
                               (order.expand(last + 1) > order.expand(last)))
                           .reduce(Reduction::sum, {last, last + 1});
     return (1 - inversions % 2 * 2).cast(pivots.dtype()) *
-           apply<tg::SignOp>(pivots).reduce(Reduction::prod, last);
+           tf::sign(pivots).reduce(Reduction::prod, last);
   }
 
   /// A sum of logarithms, where a product could overflow on the way.
   Expr logMagnitude() const {
-    return log(abs(pivots)).reduce(Reduction::sum, pivots.rank() - 1);
+    return log(magnitude(pivots)).reduce(Reduction::sum, pivots.rank() - 1);
   }
 
   Expr factors, order, pivots;

@@ -128,8 +128,10 @@ static Outputs denseMatMul(Node &node) {
     return {};
   Expr values = a.values.widen(), b = node.ranked(3, 2).widen();
   int64_t inner = node.boolAttr("adjoint_a") ? 0 : 1;
+  if (node.boolAttr("adjoint_a"))
+    values = conj(values);
   if (node.boolAttr("adjoint_b"))
-    b = b.transpose({1, 0});
+    b = conj(b).transpose({1, 0});
   node.check(equal(a.shape[inner], b.size(0)),
              "the inner sizes {} and {} differ", {a.shape[inner], b.size(0)});
   Expr terms = values.expand(1) * b.gather(takeColumn(a.coordinates, inner), 0);
@@ -217,7 +219,7 @@ static Outputs add(Node &node) {
   Sparse both = join(node, readSparse(node), readSparse(node, 3)), ones = both;
   ones.values = node.index(1).broadcastTo(both.values.sizes());
   Sparse sums = both.coalesce(Reduction::sum);
-  Expr isLarge = abs(sums.values) >= node.ranked(6, 0);
+  Expr isLarge = magnitude(sums.values) >= node.ranked(6, 0);
   return sums
       .take(nonzero(isLarge | (ones.coalesce(Reduction::sum).values < 2)))
       .triple();

@@ -1,6 +1,7 @@
 // Special functions, as formulas over the elementary ones. docs/math.md gives
 // their accuracy.
 
+#include "Iteration.h"
 #include "Node.h"
 
 #include <cmath>
@@ -12,6 +13,9 @@ using std::numbers::pi;
 
 static constexpr double kInfinity = std::numeric_limits<double>::infinity();
 static constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+
+/// Rounding noise could keep the last digits of a fraction moving for ever.
+static constexpr int64_t kMaxFractionTerms = 100'000;
 
 /// The Bernoulli numbers B2, B4, B6 and so on.
 static constexpr std::array kBernoulli = {
@@ -35,51 +39,18 @@ static Expr polynomial(Expr x, ArrayRef<double> coefficients) {
   return sum;
 }
 
-namespace {
-/// One step for all elements: their next state, and whether each goes on.
-struct Step {
-  Exprs state;
-  Expr continues;
-};
-} // namespace
-
-/// Repeats `step`, which is given the count of steps so far, for each element
-/// that `starts` until that element stops. The state broadcasts to `starts`.
-static Exprs iterate(Expr starts, Exprs state,
-                     function_ref<Step(ArrayRef<Expr>, Expr count)> step) {
-  size_t size = state.size();
-  Expr zero = state.front().like(0);
-  for (Expr &variable : state)
-    variable = variable.broadcastTo(starts.sizes());
-  state.append({starts, zero});
-  return starts.builder().loop(
-      state,
-      [&](ArrayRef<Expr> now) {
-        return now[size].reduceAll(tg::Reduction::max);
-      },
-      [&](ArrayRef<Expr> now) {
-        Expr isActive = now[size], count = now.back();
-        auto [next, continues] = step(now, count);
-        for (auto [updated, current] : llvm::zip(next, now))
-          updated = select(isActive, updated, current);
-        next.append({isActive & continues, count + 1});
-        return next;
-      });
-}
-
 /// first + a(1) / (b(1) + a(2) / (b(2) + ...)) where `isWanted` holds, by
 /// Lentz's method. `terms` gives a(k) and b(k).
 static Expr
 continuedFraction(Expr isWanted, Expr first,
                   function_ref<std::pair<Expr, Expr>(Expr k)> terms) {
-  // Rounding noise could keep the last digits moving for ever.
-  constexpr int64_t maxTerms = 100'000;
   auto avoidZero = [](Expr x) { return select(abs(x) < 1e-30, 1e-30, x); };
   auto step = [&](ArrayRef<Expr> now, Expr count) {
     auto [a, b] = terms(count + 1);
     Expr c = avoidZero(b + a / now[1]), d = 1 / avoidZero(b + a * now[2]);
-    return Step{{now[0] * (c * d), c, d},
-                (abs(c * d - 1) > getEpsilon(c)) & (count < maxTerms)};
+    return Iteration{{now[0] * (c * d), c, d},
+                     (abs(c * d - 1) > getEpsilon(c)) &
+                         (count < kMaxFractionTerms)};
   };
   first = avoidZero(first);
   return iterate(isWanted, {first, first, first.like(0)}, step).front();
@@ -126,7 +97,7 @@ static Expr ndtri(Expr p) {
 static Expr digamma(Expr x) {
   // psi(z + 1) = psi(z) + 1 / z leads to where the asymptotic series holds.
   int shift = isWide(x) ? 9 : 4;
-  Expr z = select(x < 0, 1 - x, x), sum = x.like(0);
+  Expr z = select(x < 0, 1 - x, abs(x)), sum = x.like(0);
   for (int k : llvm::reverse(llvm::seq(shift)))
     sum = sum + 1 / (z + k);
   SmallVector<double> series = {0};
@@ -148,7 +119,7 @@ static Expr zeta(Expr s, Expr q) {
   };
   auto addTerm = [&](ArrayRef<Expr> now, Expr count) {
     Expr w = now[1] + 1, term = power(w), sum = now[0] + term;
-    return Step{{sum, w}, ((count < 8) | (w < 10)) & matters(term, sum)};
+    return Iteration{{sum, w}, ((count < 8) | (w < 10)) & matters(term, sum)};
   };
   Exprs last = iterate((s > 1) & !isPole(q), {power(q), q}, addTerm);
   Expr sum = last[0], w = last[1], term = power(w);
@@ -176,6 +147,10 @@ static Expr polygamma(Expr n, Expr x) {
   return select((n >= 0) & equal(floor(n), n), value, kNan);
 }
 
+static Expr getGammaScale(Expr a, Expr x) {
+  return exp(a * log(x) - x - lgamma(a));
+}
+
 /// The regularized incomplete gamma function. A series gives the lower one up
 /// to about the mean, and a continued fraction the upper one beyond.
 template <bool isUpper>
@@ -183,11 +158,11 @@ static Expr incompleteGamma(Expr a, Expr x) {
   Expr isDefined = (a > 0) & (x >= 0);
   Expr isOrdinary = isDefined & !isInf(a) & !isInf(x);
   Expr isBelow = (x < 1) | (x < a);
-  Expr scale = exp(a * log(x) - x - lgamma(a));
+  Expr scale = getGammaScale(a, x);
 
   auto addTerm = [&](ArrayRef<Expr> now, Expr count) {
     Expr term = now[1] * (x / (a + (count + 1))), sum = now[0] + term;
-    return Step{{sum, term}, term > 0.25 * getEpsilon(x) * sum};
+    return Iteration{{sum, term}, term > 0.25 * getEpsilon(x) * sum};
   };
   // With no scale to speak of, the sums could only take long.
   Expr isNeeded = isOrdinary & (scale > 0);
@@ -201,6 +176,51 @@ static Expr incompleteGamma(Expr a, Expr x) {
   Expr value = select(isUpper ? !isBelow : isBelow, part, 1 - part);
   value = select(isDefined, value, kNan);
   return isUpper ? value : select(equal(x, 0), 0, value);
+}
+
+/// The derivative in `a` of the lower incomplete gamma function, over its scale
+/// x^a exp(-x) / Gamma(a). It differentiates the same series and fraction.
+static Expr scaledGammaSlope(Expr a, Expr x) {
+  Expr isOrdinary = (a > 0) & (x > 0) & !isInf(a) & !isInf(x);
+  Expr isBelow = (x < 1) | (x < a), zero = a.like(0);
+  double epsilon = getEpsilon(x);
+
+  auto addTerm = [&](ArrayRef<Expr> now, Expr count) {
+    Expr inverse = 1 / (a + (count + 1));
+    Expr term = now[1] * x * inverse, weight = now[2] - inverse;
+    return Iteration{{now[0] + term * weight, term, weight},
+                     term > 0.25 * epsilon};
+  };
+  Expr weight = log(x) - digamma(a + 1);
+  Expr below =
+      iterate(isOrdinary & isBelow, {weight, a.like(1), weight}, addTerm)[0];
+
+  // The fraction, Lentz's two ratios, and the slope of the logarithm of each.
+  auto step = [&](ArrayRef<Expr> now, Expr count) {
+    Expr k = count + 1, top = k * (a - k), bottom = x - a + (2 * k + 1);
+    Expr c = bottom + top / now[1], d = 1 / (bottom + top * now[2]);
+    Expr cSlope = ((k - top * now[4]) / now[1] - 1) / c;
+    Expr dSlope = (1 - (k + top * now[5]) * now[2]) * d;
+    Expr change = cSlope + dSlope;
+    return Iteration{{now[0] * (c * d), c, d, now[3] + change, cSlope, dSlope},
+                     (max(abs(c * d - 1), abs(change)) > epsilon) &
+                         (count < kMaxFractionTerms)};
+  };
+  Expr first = x - a + 1;
+  Exprs last =
+      iterate(isOrdinary & !isBelow,
+              {first, first, zero, -1 / first, -1 / first, zero}, step);
+  Expr above = (last[3] + digamma(a) - log(x)) / last[0];
+  return select(isOrdinary, select(isBelow, below / a, above), kNan);
+}
+
+static Expr incompleteGammaSlope(Expr a, Expr x) {
+  return select(equal(x, 0), 0, getGammaScale(a, x) * scaledGammaSlope(a, x));
+}
+
+/// How a gamma-distributed sample moves with its shape, at a fixed quantile.
+static Expr gammaSampleSlope(Expr a, Expr x) {
+  return select(equal(x, 0), 0, -x * scaledGammaSlope(a, x));
 }
 
 static Expr incompleteBeta(Expr alpha, Expr beta, Expr point) {
@@ -288,9 +308,11 @@ void addSpecialRules(RuleTable &table) {
   table.add("Digamma", widened<digamma>);
   table.add("Erfinv", widened<erfinv>);
   table.add("Igamma", bothWidened<incompleteGamma<false>>);
+  table.add("IgammaGradA", bothWidened<incompleteGammaSlope>);
   table.add("Igammac", bothWidened<incompleteGamma<true>>);
   table.add("Ndtri", widened<ndtri>);
   table.add("Polygamma", bothWidened<polygamma>);
+  table.add("RandomGammaGrad", bothWidened<gammaSampleSlope>);
   table.add("Zeta", bothWidened<zeta>);
 }
 
