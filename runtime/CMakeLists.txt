@@ -13,6 +13,8 @@ add_library(graft_runtime SHARED
   lib/Error.cpp
   lib/Fork.cpp
   lib/Function.cpp
+  lib/List.cpp
+  lib/ListCall.cpp
   lib/Machine.cpp
   lib/Module.cpp
   lib/ModuleFile.cpp

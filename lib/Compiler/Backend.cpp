@@ -5,6 +5,7 @@
 
 #include "graft/Conversion/Passes.h"
 #include "graft/Dialect/TG/IR/NodeName.h"
+#include "graft/Dialect/TG/Transforms/Passes.h"
 #include "graft/Kernels/IR/KernelOps.h"
 #include "graft/Kernels/Passes.h"
 #include "graft/Target/Host/Linker.h"
@@ -79,6 +80,7 @@ private:
     passes.addPass(createWidenNarrowFloatsPass());
     passes.addPass(createLeadWithGrowthPass());
     passes.addPass(createHoistInvariantsPass());
+    passes.addPass(tg::createSinkListUpdatesPass());
     passes.addPass(createTGToLinalgPass({/*indexBits=*/onVulkan ? 32 : 64}));
   }
 

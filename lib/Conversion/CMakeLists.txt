@@ -5,6 +5,7 @@ graft_library(GraftConversion
   Growth.cpp
   HoistInvariants.cpp
   LinalgToKernels.cpp
+  TGToLinalg/Assert.cpp
   TGToLinalg/ControlFlow.cpp
   TGToLinalg/Elementwise.cpp
   TGToLinalg/Factorization.cpp
@@ -12,6 +13,7 @@ graft_library(GraftConversion
   TGToLinalg/Heap.cpp
   TGToLinalg/Indexing.cpp
   TGToLinalg/LinearAlgebra.cpp
+  TGToLinalg/List.cpp
   TGToLinalg/Lowering.cpp
   TGToLinalg/Random.cpp
   TGToLinalg/Reduction.cpp

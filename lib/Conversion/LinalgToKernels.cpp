@@ -155,8 +155,8 @@ private:
     TypeSwitch<Operation *>(op)
         .Case<arith::ConstantOp, linalg::IndexOp, tensor::CastOp, tensor::DimOp,
               tensor::EmptyOp, tensor::ExtractOp, tensor::FromElementsOp,
-              tensor::ReshapeOp, kernel::RoutineOp, linalg::LinalgOp>(
-            [&](auto typed) { convertOp(typed); })
+              tensor::ReshapeOp, kernel::RoutineOp, kernel::UseListOp,
+              linalg::LinalgOp>([&](auto typed) { convertOp(typed); })
         .Default([&](Operation *) { convertOther(op); });
   }
 
@@ -202,6 +202,22 @@ private:
       });
     set(op, kernel::ConstantOp::create(b, getArrayType(op.getType()), elements),
         sizes);
+  }
+
+  void convertOp(kernel::UseListOp op) {
+    bool givesTensors = llvm::any_of(op.getResultTypes(), isTensor);
+    auto call = kernel::UseListOp::create(
+        b,
+        givesTensors ? flattenTypes(op.getResultTypes())
+                     : SmallVector<Type>(op.getResultTypes()),
+        op.getOperationKind(),
+        llvm::map_to_vector(op.getBuffers(),
+                            [&](Value v) { return views.at(v).array; }),
+        getScalars(op.getWords()));
+    if (givesTensors)
+      unflatten(op.getResults(), call.getResults());
+    else
+      scalars.map(op.getResults(), call.getResults());
   }
 
   void convertOp(linalg::IndexOp op) {

@@ -17,6 +17,8 @@ constexpr int64_t maxStackArrayBytes = 4096;
 
 /// Whether the user takes over a reference to its operand.
 bool consumes(OpOperand &use) {
+  if (auto call = dyn_cast<UseListOp>(use.getOwner()))
+    return call.isUpdate() && use.getOperandNumber() == 0;
   return isa<RoutineOp, scf::WhileOp, scf::YieldOp, scf::ConditionOp,
              func::ReturnOp>(use.getOwner());
 }
@@ -103,7 +105,8 @@ struct CountReferences : impl::CountReferencesPassBase<CountReferences> {
 
   /// Moves `array` to the stack if it is small and only ever loaded from.
   static bool moveToStack(Value array, int64_t &bytesLeft) {
-    if (!llvm::all_of(array.getUsers(), llvm::IsaPred<LoadOp>))
+    if (isa<ListType>(getElementType(array)) ||
+        !llvm::all_of(array.getUsers(), llvm::IsaPred<LoadOp>))
       return false;
     auto kernel = array.getDefiningOp<GenerateOp>();
     auto list = array.getDefiningOp<FromElementsOp>();

@@ -61,9 +61,10 @@ public:
     findSmallKernels(function);
     bool changed = true;
     while (changed) {
-      size_t before = buffers.size();
+      size_t before = buffers.size() + listedOnDevice.size();
       function.walk([&](Operation *op) { visit(op); });
-      changed = options.separateDevice && buffers.size() != before;
+      changed = options.separateDevice &&
+                buffers.size() + listedOnDevice.size() != before;
     }
   }
 
@@ -114,7 +115,22 @@ private:
     return !options.separateDevice || !buffers.contains(array);
   }
 
+  /// A list gives back what it was given, in the same place. Not knowing which
+  /// list is which, this goes by the type of the elements.
+  void visitListCall(UseListOp call) {
+    if (call.isUpdate() && call.getBuffers().size() > 1) {
+      Value written = call.getBuffers()[1];
+      if (!isOnHost(written))
+        listedOnDevice.insert(getElementType(written));
+    }
+    Value result = call.getResult(0);
+    if (isArray(result) && listedOnDevice.contains(getElementType(result)))
+      buffers.insert(result);
+  }
+
   void visit(Operation *op) {
+    if (auto call = dyn_cast<UseListOp>(op))
+      return visitListCall(call);
     if (auto kernel = dyn_cast<GenerateOp>(op)) {
       if (kernel.getResult() && !(isSmall(kernel) && readsOnlyHostData(kernel)))
         buffers.insert(kernel.getResult());
@@ -127,8 +143,9 @@ private:
         auto type = dyn_cast<ArrayType>(edge.getSent(position).getType());
         if (!type)
           continue;
-        bool small =
-            type.hasStaticCount() && type.getCount() <= options.maxElements;
+        bool small = type.hasStaticCount() &&
+                     type.getCount() <= options.maxElements &&
+                     !isa<ListType>(type.getElementType());
         bool onHost =
             llvm::all_of(edge.senders, [&](const MutableOperandRange &sender) {
               return isOnHost(sender[position].get());
@@ -143,6 +160,7 @@ private:
   DenseSet<Operation *> smallKernels;
   /// The arrays that kernels on the target may have written.
   DenseSet<Value> buffers;
+  DenseSet<Type> listedOnDevice;
 };
 
 /// Calls `visit` with constant indices for each point within constant extents.

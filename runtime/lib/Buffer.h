@@ -17,15 +17,15 @@ struct Range;
 /// An allocated buffer heads the block that holds its elements. A borrowed one
 /// points at an input or a constant.
 struct alignas(64) Buffer : GraftBuffer {
-  /// Two size classes that no size has.
-  static constexpr unsigned borrowed = 0, deviceOnly = 1;
+  /// Size classes that no size has.
+  static constexpr unsigned borrowed = 0, deviceOnly = 1, list = 2;
 
   static Buffer borrow(const void *data, uint64_t bytes,
                        const vulkan::Range *device = nullptr) {
     return {{const_cast<void *>(data), 1}, bytes, device};
   }
 
-  bool ownsHostMemory() const { return sizeClass > deviceOnly; }
+  bool ownsHostMemory() const { return sizeClass > list; }
 
   uint64_t bytes = 0;
   /// The device's copy, if there is one.

@@ -2,6 +2,7 @@
 
 #include "Error.h"
 #include "FloatMode.h"
+#include "ListCall.h"
 #include "ThreadPool.h"
 #include "Vulkan/Program.h"
 #include "Vulkan/Stream.h"
@@ -20,9 +21,11 @@ void Context::dropDeviceCopy(Buffer *buffer) {
     stream->release(std::exchange(buffer->device, nullptr));
 }
 
-inline void Context::release(Buffer *buffer) {
+void Context::release(Buffer *buffer) {
   if (--buffer->references != 0 || buffer->sizeClass == Buffer::borrowed)
     return;
+  if (buffer->sizeClass == Buffer::list) [[unlikely]]
+    return lists.recycle(buffer, [this](Buffer *held) { release(held); });
   arena.recycle(buffer);
   dropDeviceCopy(buffer);
 }
@@ -203,12 +206,22 @@ struct Context::Services {
     });
   }
 
+  static int64_t useList(GraftContext *context, int64_t operation,
+                         const char *node, GraftBuffer *const *buffers,
+                         const int64_t *words, GraftBuffer **results,
+                         int64_t *resultWords) {
+    return guard(context, [&](Context &self) {
+      ListCall(self, node, buffers, words, results, resultWords)
+          .run(static_cast<GraftListOperation>(operation));
+    });
+  }
+
   static constexpr GraftServices table = {allocate, allocateOnDevice,
                                           release,  parallelFor,
                                           dispatch, read,
                                           fail,     draw,
                                           claim,    claimOnDevice,
-                                          fetch};
+                                          fetch,    useList};
 };
 
 //===----------------------------------------------------------------------===//
@@ -294,6 +307,7 @@ void Context::handOverResults(const Function &function,
 
 void Context::endCall(Call &call) {
   arena.endCall();
+  lists.endCall();
   if (stream)
     stream->endCall();
   call.statistics = statistics;

@@ -4,6 +4,7 @@
 #define GRAFT_RUNTIME_CONTEXT_H
 
 #include "Arena.h"
+#include "List.h"
 #include "Module.h"
 
 #include <exception>
@@ -25,6 +26,7 @@ public:
   void run(const Function &function, Call &call);
 
 private:
+  friend class ListCall;
   struct Services;
 
   Buffer *allocateOnHost(uint64_t bytes) {
@@ -48,6 +50,7 @@ private:
   const Module &module;
   GraftStatistics statistics = {};
   Arena arena;
+  ListPool lists{statistics};
   std::unique_ptr<vulkan::Stream> stream;
   /// Why the last service failed. Nothing may be thrown through generated code.
   std::exception_ptr failure;

@@ -33,7 +33,7 @@ private:
   GraftErrorCode code;
 };
 
-/// A check of `node` failed. Each {} in `format` stands for the next value.
+/// A check of `node` failed. `format` is as for the service `fail`.
 Error makeCheckError(const char *node, const char *format,
                      const int64_t *values);
 

@@ -14,6 +14,12 @@ def target(request):
     return request.param
 
 
+@pytest.fixture(params=[False, True], ids=["functions", "frames"])
+def frames(request):
+    """Whether control flow and lists are in TensorFlow 1's form."""
+    return request.param
+
+
 @pytest.fixture
 def build(target, tmp_path, capfd):
     """Compiles TensorFlow functions for each target.

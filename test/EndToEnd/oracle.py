@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import tensorflow as tf
+from tensorflow.python.grappler import tf_optimizer
 
 import graft
 
@@ -11,6 +12,16 @@ v1 = tf.compat.v1
 
 def spec(*shape, dtype=np.float32):
     return tf.TensorSpec(shape, dtype)
+
+
+COUNT = spec(dtype=np.int32)
+
+
+def repeat(count, step, *state, **options):
+    """Runs `step(trip, *state)` `count` times."""
+    return tf.while_loop(
+        lambda i, *_: i < count, lambda i, *s: (i + 1, *step(i, *s)), (0, *state), **options
+    )[1:]
 
 
 def normal(*shape, dtype=np.float32, seed=0):
@@ -23,10 +34,26 @@ def integers(low, high, *shape, dtype=np.int32):
     return np.random.default_rng(shape).integers(low, high, shape, dtype)
 
 
-class Program:
-    """`function` as a GraphDef. With `frames`, its loops and branches are in TF1's form."""
+def lower(graph, outputs):
+    with graph.as_default():
+        meta_graph = v1.train.export_meta_graph()
+    meta_graph.collection_def["train_op"].node_list.value.extend(y.name for y in outputs)
+    for function in [meta_graph.graph_def, *meta_graph.graph_def.library.function]:
+        for node in getattr(function, "node", None) or function.node_def:
+            node.attr["_lower_using_switch_merge"].b = True
+    config = v1.ConfigProto()
+    config.graph_options.rewrite_options.optimizers.append("function")
+    config.graph_options.rewrite_options.min_graph_nodes = -1
+    return tf_optimizer.OptimizeGraph(config, meta_graph)
 
-    def __init__(self, function, specs, folder, *, frames=False, **options):
+
+class Program:
+    """`function` as a GraphDef. With `frames`, its loops and branches are in TF1's form.
+
+    If `lowered`, they are written as functions, which TensorFlow's optimizer turns into frames.
+    """
+
+    def __init__(self, function, specs, folder, *, frames=False, lowered=False, **options):
         graph = tf.Graph()
         (v1.disable_control_flow_v2 if frames else v1.enable_control_flow_v2)()
         try:
@@ -36,7 +63,9 @@ class Program:
         finally:
             v1.enable_control_flow_v2()
         path = folder / "graph.pb"
-        path.write_bytes(graph.as_graph_def().SerializeToString())
+        graph_def = lower(graph, self.outputs) if lowered else graph.as_graph_def()
+        self.op_types = {node.op for node in graph_def.node}
+        path.write_bytes(graph_def.SerializeToString())
         self.module = graft.compile(
             path,
             inputs=[x.name for x in self.inputs],

@@ -1,21 +1,11 @@
+import re
+
 import numpy as np
 import pytest
 import tensorflow as tf
-from oracle import integers, normal, spec
+from oracle import COUNT, integers, normal, repeat, spec
 
-COUNT = spec(dtype=np.int32)
-
-
-@pytest.fixture(params=[False, True], ids=["functions", "frames"])
-def frames(request):
-    return request.param
-
-
-def repeat(count, step, *state, **options):
-    """Runs `step(trip, *state)` `count` times."""
-    return tf.while_loop(
-        lambda i, *_: i < count, lambda i, *s: (i + 1, *step(i, *s)), (0, *state), **options
-    )[1:]
+import graft
 
 
 def test_two_to_the_fifth_with_its_floats_in_kernels(build, frames, target):
@@ -149,3 +139,81 @@ def test_an_assertion_in_a_loop(build, frames):
     program = build(lambda x, n: repeat(n, step, x), spec(None), COUNT, frames=frames)
     program.check_fails(np.ones(20, np.float32), np.int32(9), match="cap.*too large")
     program.check(np.ones(20, np.float32), np.int32(5))
+
+
+def test_a_case_takes_its_last_branch_out_of_range(build, frames):
+    def choose(x, i):
+        return tf.switch_case(
+            i,
+            [lambda: x + 1, lambda: x[1:], lambda: x[i:] * 2, lambda: tf.tile(x, [2]), lambda: -x],
+        )
+
+    program = build(choose, spec(None), COUNT, frames=frames)
+    for index in range(-1, 6):
+        program.check(normal(20), np.int32(index))
+
+
+def test_a_case_that_grappler_has_lowered(build):
+    def choose(x, i):
+        def step(trip, y):
+            return [tf.switch_case(trip + i, [lambda: y + x, lambda: y * 2, lambda: 3 - y])]
+
+        return repeat(3, step, x)
+
+    program = build(choose, spec(None), COUNT, lowered=True)
+    assert "_SwitchN" in program.op_types
+    for index in (-2, 0, 1):
+        program.check(normal(20), np.int32(index))
+
+
+def test_an_assertion_shows_its_data(build):
+    def checked(x, n):
+        data = ["{} x =", x, "n =", n, n > 1, tf.cast(x[:2], tf.float16), tf.cast(-n, tf.uint8)]
+        with tf.control_dependencies([tf.Assert(n < 3, data, summarize=4, name="cap")]):
+            return x * 2
+
+    program = build(checked, spec(None), COUNT)
+    x = np.arange(20, dtype=np.float32) / 4
+    program.check(x, np.int32(2))
+    said = "assertion failed: { } x = [0 0.25 0.5 0.75...] n = 3 True [0 0.25] 253"
+    program.check_fails(x, np.int32(3), match="cap.*" + re.escape(said))
+    program.check_fails(x[1:2], np.int32(3), match=re.escape("x = [0.25] n"))
+
+
+def test_a_rank_that_changes_by_a_known_count(build, frames):
+    anything = (tf.TensorShape([]), tf.TensorShape(None))
+
+    def reshaped(x):
+        def step(i, y):
+            return [tf.concat([tf.expand_dims(y, i), tf.expand_dims(-y, i)], i)]
+
+        (grown,) = repeat(3, step, x, shape_invariants=anything)
+        (shrunk,) = tf.while_loop(
+            lambda y: tf.rank(y) > 1,
+            lambda y: [tf.reduce_max(y, 1)],
+            [grown],
+            shape_invariants=[tf.TensorShape(None)],
+        )
+        return grown, shrunk
+
+    build(reshaped, spec(None, None), frames=frames).check(normal(5, 7))
+
+
+def test_a_rank_that_depends_on_an_input_is_refused(build, frames):
+    def grow(x, n):
+        anything = (tf.TensorShape([]), tf.TensorShape(None))
+        return repeat(n, lambda _, y: [y[None]], x, shape_invariants=anything)
+
+    variable = "'while/Merge_1'" if frames else "3"
+    with pytest.raises(graft.Error, match=f"variable {variable} of loop 'while'.*input values"):
+        build(grow, spec(None), COUNT, frames=frames)
+
+
+def test_a_permutation_that_a_loop_computes(build):
+    def rotate(x, axes, n):
+        return tf.transpose(x, repeat(n, lambda _, p: [tf.roll(p, 1, 0)], axes)[0])
+
+    program = build(rotate, spec(None, None, 4), spec(3, dtype=np.int32), COUNT)
+    for count in range(3):
+        program.check(normal(2, 3, 4), np.int32([0, 2, 1]), np.int32(count))
+    program.check_fails(normal(2, 3, 4), np.int32([0, 1, 1]), np.int32(1), match="lacks axis 2")

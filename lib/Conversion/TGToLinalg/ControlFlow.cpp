@@ -40,12 +40,12 @@ KnownSizes getSizes(ArrayRef<Tensor> tensors) {
   return llvm::map_to_vector(tensors, [](const Tensor &t) { return t.sizes; });
 }
 
-/// Forgets the sizes that `tensors` do not share. Returns whether any was.
-bool keepShared(KnownSizes &known, ArrayRef<Tensor> tensors) {
+/// Forgets the sizes that `others` do not share. Returns whether any was.
+bool keepShared(KnownSizes &known, const KnownSizes &others) {
   bool changed = false;
-  for (auto [sizes, tensor] : llvm::zip_equal(known, tensors)) {
-    for (auto [size, other] : llvm::zip_equal(sizes, tensor.sizes)) {
-      if (size && !isSameSize(size, other)) {
+  for (auto [sizes, otherSizes] : llvm::zip_equal(known, others)) {
+    for (auto [size, other] : llvm::zip_equal(sizes, otherSizes)) {
+      if (size && !(other && isSameSize(size, other))) {
         size = {};
         changed = true;
       }
@@ -69,14 +69,12 @@ void bind(Lowering &b, ValueRange sources, ValueRange values,
   }
 }
 
-/// Lowers `source` at the insertion point, ending in a yield of what it yields.
+/// Lowers `source` at the insertion point, and gives what it yields.
 FailureOr<SmallVector<Tensor>> lowerYielding(Lowering &b, Block &source) {
   if (failed(b.lowerBlock(source)))
     return failure();
-  SmallVector<Tensor> yielded = conformAll(
-      b, source.getTerminator()->getOperands(), source.getParentOp());
-  scf::YieldOp::create(b, getValues(yielded));
-  return yielded;
+  return conformAll(b, source.getTerminator()->getOperands(),
+                    source.getParentOp());
 }
 
 /// Guesses that no size changes from trip to trip, and lowers the loop again
@@ -108,7 +106,8 @@ LogicalResult lowerWhile(tg::WhileOp op, Lowering &b) {
     FailureOr<SmallVector<Tensor>> next = lowerYielding(b, body);
     if (failed(next))
       return failure();
-    if (!keepShared(known, *next))
+    scf::YieldOp::create(b, getValues(*next));
+    if (!keepShared(known, getSizes(*next)))
       break;
     b.forgetSizesWithin(loop);
     after->erase();
@@ -129,39 +128,71 @@ LogicalResult lowerWhile(tg::WhileOp op, Lowering &b) {
   return success();
 }
 
-LogicalResult lowerIf(tg::IfOp op, Lowering &b) {
-  if (failed(checkCondition(op.getCondition(), op)))
-    return failure();
-  auto branch = scf::IfOp::create(b, getResultTypes(op),
-                                  b.read(b.get(op.getCondition()), {}),
-                                  /*addThenBlock=*/true, /*addElseBlock=*/true);
-  b.setInsertionPointToEnd(branch.thenBlock());
-  auto onTrue = lowerYielding(b, op.getThenRegion().front());
-  if (failed(onTrue))
-    return failure();
-  b.setInsertionPointToEnd(branch.elseBlock());
-  auto onFalse = lowerYielding(b, op.getElseRegion().front());
-  if (failed(onFalse))
-    return failure();
+/// What a choice among branches gives.
+struct Outcome {
+  Values values;
+  KnownSizes known;
+};
 
-  KnownSizes known = getSizes(*onTrue);
-  keepShared(known, *onFalse);
-  b.setInsertionPointAfter(branch);
-  bind(b, op.getResults(), branch.getResults(), known);
+/// Lowers a choice among `branches` by halves. `isBelow` says whether the
+/// chosen one comes before the branch with a given number.
+FailureOr<Outcome> lowerChoice(Lowering &b, MutableArrayRef<Region> branches,
+                               function_ref<Value(int64_t)> isBelow) {
+  if (branches.size() == 1) {
+    auto yielded = lowerYielding(b, branches.front().front());
+    if (failed(yielded))
+      return failure();
+    return Outcome{getValues(*yielded), getSizes(*yielded)};
+  }
+
+  size_t half = branches.size() / 2;
+  auto choice =
+      scf::IfOp::create(b, getResultTypes(branches.front().getParentOp()),
+                        isBelow(branches[half].getRegionNumber()),
+                        /*addThenBlock=*/true, /*addElseBlock=*/true);
+  SmallVector<KnownSizes, 2> known;
+  for (auto [block, part] :
+       {std::pair(choice.thenBlock(), branches.take_front(half)),
+        std::pair(choice.elseBlock(), branches.drop_front(half))}) {
+    b.setInsertionPointToEnd(block);
+    FailureOr<Outcome> outcome = lowerChoice(b, part, isBelow);
+    if (failed(outcome))
+      return failure();
+    scf::YieldOp::create(b, outcome->values);
+    known.push_back(outcome->known);
+  }
+  keepShared(known.front(), known.back());
+  b.setInsertionPointAfter(choice);
+  return Outcome{choice.getResults(), known.front()};
+}
+
+LogicalResult lowerBranches(Operation *op, Lowering &b,
+                            function_ref<Value(int64_t)> isBelow) {
+  FailureOr<Outcome> outcome = lowerChoice(b, op->getRegions(), isBelow);
+  if (failed(outcome))
+    return failure();
+  bind(b, op->getResults(), outcome->values, outcome->known);
   return success();
 }
 
-void lowerAssert(tg::AssertOp op, Lowering &b) {
-  Values values;
-  for (Value value : op.getValues())
-    values.push_back(b.read(b.get(value), {}));
-  b.check(b.read(b.get(op.getCondition()), {}), op.getMessage(), values);
+LogicalResult lowerIf(tg::IfOp op, Lowering &b) {
+  if (failed(checkCondition(op.getCondition(), op)))
+    return failure();
+  return lowerBranches(
+      op, b, [&](int64_t) { return b.read(b.get(op.getCondition()), {}); });
+}
+
+LogicalResult lowerCase(tg::CaseOp op, Lowering &b) {
+  Int index = b(b.read(b.get(op.getIndex()), {}));
+  return lowerBranches(op, b, [&](int64_t number) -> Value {
+    return (index >= 0) & (index < number);
+  });
 }
 
 } // namespace
 
 void addControlFlowLowerings(Lowering &lowering) {
-  lowering.add(lowerAssert);
+  lowering.add(lowerCase);
   lowering.add(lowerIf);
   lowering.add(lowerWhile);
 }

@@ -6,6 +6,8 @@
 namespace mlir::graft {
 
 RankedTensorType getSignlessType(Type type) {
+  if (tg::isList(type))
+    return RankedTensorType::get({}, kernel::ListType::get(type.getContext()));
   auto tensor = cast<RankedTensorType>(type);
   if (auto integer = dyn_cast<IntegerType>(tensor.getElementType()))
     return tensor.clone(
@@ -19,11 +21,13 @@ std::string formatShape(size_t rank) {
 
 Lowering::Lowering(Operation *op, int64_t maxElements)
     : ScalarBuilder(op), maxElements(maxElements) {
+  addAssertLowerings(*this);
   addControlFlowLowerings(*this);
   addElementwiseLowerings(*this);
   addFactorizationLowerings(*this);
   addIndexingLowerings(*this);
   addLinearAlgebraLowerings(*this);
+  addListLowerings(*this);
   addRandomLowerings(*this);
   addReductionLowerings(*this);
   addSearchLowerings(*this);

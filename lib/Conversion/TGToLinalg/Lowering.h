@@ -25,7 +25,8 @@ struct Tensor {
   Type elementType() const { return type().getElementType(); }
 };
 
-/// `type` without the signedness that `arith` does not have.
+/// `type` without the signedness that `arith` does not have. A list becomes a
+/// tensor with one `!kernel.list`.
 RankedTensorType getSignlessType(Type type);
 
 /// Message text with a place for each of `rank` sizes, such as "[{}, {}]".
@@ -132,11 +133,13 @@ Value buildPhilox(ScalarBuilder &b, ValueRange operands);
 /// What `kind` means for the elements of the `tg` value `source`.
 kernel::Combiner getCombiner(tg::Reduction kind, Value source);
 
+void addAssertLowerings(Lowering &lowering);
 void addControlFlowLowerings(Lowering &lowering);
 void addElementwiseLowerings(Lowering &lowering);
 void addFactorizationLowerings(Lowering &lowering);
 void addIndexingLowerings(Lowering &lowering);
 void addLinearAlgebraLowerings(Lowering &lowering);
+void addListLowerings(Lowering &lowering);
 void addRandomLowerings(Lowering &lowering);
 void addReductionLowerings(Lowering &lowering);
 void addSearchLowerings(Lowering &lowering);

@@ -38,9 +38,13 @@ LogicalResult checkTypes(func::FuncOp function) {
   for (Value argument : function.getArguments())
     if (failed(checkType(argument.getType(), argument.getLoc())))
       return failure();
+  for (Value result : function.front().getTerminator()->getOperands())
+    if (tg::isList(result.getType()))
+      return emitError(result.getLoc())
+             << "a list cannot be an output; stack it first";
   WalkResult walk = function.walk([](Operation *op) -> WalkResult {
     for (Type type : op->getResultTypes())
-      if (failed(checkType(type, op->getLoc())))
+      if (!tg::isList(type) && failed(checkType(type, op->getLoc())))
         return failure();
     return success();
   });

@@ -14,7 +14,7 @@
 namespace mlir::graft::kernel {
 
 void KernelDialect::initialize() {
-  addTypes<ArrayType>();
+  addTypes<ArrayType, ListType>();
   addOperations<
 #define GET_OP_LIST
 #include "graft/Kernels/IR/KernelOps.cpp.inc"

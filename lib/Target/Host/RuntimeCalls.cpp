@@ -34,7 +34,7 @@ public:
           .Case<AllocOp, CastOp, ClaimOp, ConstantOp, FetchOp, FromElementsOp,
                 LoadOp, ReadOp>([&](auto typed) { replace(op, lower(typed)); })
           .Case<CheckOp, DispatchOp, DrawOp, ReleaseOp, RetainOp, RunOp,
-                func::ReturnOp>([&](auto typed) {
+                UseListOp, func::ReturnOp>([&](auto typed) {
             lower(typed);
             op->erase();
           })
@@ -263,18 +263,10 @@ private:
   }
 
   void lower(CheckOp op) {
-    // The runtime would read a value for each {}, also for one too many.
-    std::string format = op.getMessage().str();
-    size_t position = 0;
-    for (size_t used = 0;
-         (position = format.find("{}", position)) != std::string::npos;
-         ++used, position += 2)
-      if (used >= op.getValues().size())
-        format.insert(position + 1, " ");
     b.when(b(op.getCondition()).equals(0), [&] {
       callService(offsetof(GraftServices, fail), {},
-                  {getString(tg::getNodeName(op.getLoc())), getString(format),
-                   spill(i64, op.getValues())});
+                  {getString(tg::getNodeName(op.getLoc())),
+                   getString(op.getMessage()), spill(i64, op.getValues())});
       returnUnless(b.boolean(false));
     });
   }
@@ -296,6 +288,26 @@ private:
     returnUnless(b(status).equals(0));
     op.getFirst().replaceAllUsesWith(loadElement(b, drawn, i64, b.index(0)));
     op.getSeed().replaceAllUsesWith(loadElement(b, drawn, i64, b.index(1)));
+  }
+
+  void lower(UseListOp op) {
+    int64_t arrays = llvm::count_if(op.getResults(), isArray);
+    Value buffers = allocateInFrame(b, pointer, arrays);
+    Value words = allocateInFrame(b, i64, op.getNumResults() - arrays);
+    Value status = callService(
+        offsetof(GraftServices, use_list), i64,
+        {b.integer(i64, static_cast<int64_t>(op.getOperationKind())),
+         getString(tg::getNodeName(op.getLoc())),
+         spill(pointer, op.getBuffers()), spill(i64, op.getWords()), buffers,
+         words});
+    returnUnless(b(status).equals(0));
+    for (OpResult result : op.getResults()) {
+      int64_t number = result.getResultNumber();
+      Value native = number < arrays
+                         ? loadElement(b, buffers, pointer, b.index(number))
+                         : loadElement(b, words, i64, b.index(number - arrays));
+      result.replaceAllUsesWith(fromNative(native, result.getType()));
+    }
   }
 
   /// Builds the GraftTask that unpacks a `record` and calls `callee`.

@@ -13,6 +13,8 @@ graft_library(GraftLegalize
   Iteration.cpp
   LegalizeNodes.cpp
   LinearAlgebra.cpp
+  List.cpp
+  ListFamilies.cpp
   Node.cpp
   Normalization.cpp
   Philox.cpp
@@ -30,6 +32,8 @@ graft_library(GraftLegalize
   Solve.cpp
   Sparse.cpp
   Special.cpp
+  TensorArray.cpp
+  TensorList.cpp
   Window.cpp
   LINKS
   GraftOpTable

@@ -2,8 +2,12 @@
 
 #include "Node.h"
 #include "graft/TensorFlow/OpTable.h"
+#include "llvm/ADT/StringExtras.h"
 
 namespace mlir::graft::tf {
+
+/// Each costs code of its own.
+static constexpr int64_t kMaxShownElements = 16;
 
 /// The strings of a Const node, or none.
 static SmallVector<StringRef> getText(Value value) {
@@ -20,11 +24,32 @@ static Outputs assertion(Node &node) {
     return node.refuse() << "the condition of Assert must be a bool";
   std::string message = "assertion failed";
   StringRef separator = ": ";
-  for (Value data : node.op.getInputs().drop_front())
-    for (StringRef text : getText(data))
+  auto append = [&](StringRef text) {
+    message += (std::exchange(separator, " ") + text).str();
+  };
+  SmallVector<Value> shown;
+  for (Value data : node.op.getInputs().drop_front()) {
+    for (StringRef text : getText(data)) {
+      // Only the values may fill a gap.
+      SmallVector<StringRef> pieces;
+      text.trim().split(pieces, "{}");
       if (!text.trim().empty())
-        message += (std::exchange(separator, " ") + text.trim()).str();
-  node.check(condition, message);
+        append(llvm::join(pieces, "{ }"));
+    }
+    auto type = dyn_cast<RankedTensorType>(data.getType());
+    if (type && type.getElementType().isIntOrFloat()) {
+      append("{}");
+      shown.push_back(data);
+    }
+  }
+  if (shown.empty()) {
+    node.check(condition, message);
+    return {};
+  }
+  int64_t summarize = node.intAttr("summarize");
+  if (summarize < 0 || summarize > kMaxShownElements)
+    summarize = kMaxShownElements;
+  tg::AssertOp::create(node.ops, condition, message, shown, summarize);
   return {};
 }
 

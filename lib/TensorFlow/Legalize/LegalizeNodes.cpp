@@ -1,4 +1,4 @@
-#include "Node.h"
+#include "List.h"
 #include "graft/Dialect/TG/Transforms/ShapeRefinement.h"
 #include "graft/TensorFlow/Legalize/Passes.h"
 #include "graft/TensorFlow/OpTable.h"
@@ -39,6 +39,8 @@ static const RuleTable &getRules() {
     table.addFamily("Solves", addSolveRules);
     table.addFamily("Sparse tensors", addSparseRules);
     table.addFamily("Special functions", addSpecialRules);
+    table.addFamily("Tensor arrays and stacks", addTensorArrayRules);
+    table.addFamily("Tensor lists and optionals", addTensorListRules);
     return table;
   }();
   return rules;
@@ -183,25 +185,38 @@ static LogicalResult prepareNodes(func::FuncOp function) {
 //===----------------------------------------------------------------------===//
 
 static LogicalResult verifyTypes(tg::NodeOp node) {
-  // Assert reads no more than the text in its other inputs.
-  ValueRange inputs = node.getInputs();
+  // Assert shows what it can of its other inputs.
+  SmallVector<Value> inputs = node.getInputs(), outputs = node.getOutputs();
   if (node.getOpType() == "Assert")
-    inputs = inputs.take_front();
-  for (Value value : llvm::concat<Value>(inputs, ValueRange(node.getOutputs())))
+    inputs.truncate(1);
+  if (ListFamilies::worksOnLists(node))
+    for (SmallVector<Value> *ports : {&inputs, &outputs})
+      llvm::erase_if(*ports, [](Value v) { return tg::isList(v.getType()); });
+  for (Value value : llvm::concat<Value>(inputs, outputs))
     if (!isSupportedElement(value.getType()))
       return node.emitError()
              << node.getOpType() << " is not supported on elements of type "
              << getElementTypeOrSelf(value);
-  if (!llvm::all_of(inputs.getTypes(), llvm::IsaPred<RankedTensorType>))
+  if (!llvm::all_of(ValueRange(inputs).getTypes(),
+                    llvm::IsaPred<RankedTensorType>))
     return node.emitError("has an input of unknown rank");
   return success();
 }
 
-static LogicalResult rewriteNode(tg::NodeOp op) {
+static Outputs applyRule(Node &node) {
+  StringRef opType = node.op.getOpType();
+  if (ListFamilies::worksOnLists(node.op) && opType == "AddN")
+    return addLists(node);
+  if (ListFamilies::worksOnLists(node.op) && opType == "ZerosLike")
+    return zerosLikeList(node);
+  return (*getRules().find(opType))(node);
+}
+
+static LogicalResult rewriteNode(tg::NodeOp op, ListFamilies &lists) {
   if (failed(verifyTypes(op)))
     return failure();
-  Node node(op);
-  Outputs outputs = (*getRules().find(op.getOpType()))(node);
+  Node node(op, lists);
+  Outputs outputs = applyRule(node);
   if (node.hasFailed())
     return failure();
   for (auto [index, result] : llvm::enumerate(op.getOutputs())) {
@@ -214,8 +229,10 @@ static LogicalResult rewriteNode(tg::NodeOp op) {
     if (!tg::areCompatible(type, result.getType()))
       return node.refuse() << "output " << index << " is declared as "
                            << result.getType() << " but is " << type;
-    result.replaceAllUsesWith(node.create<tg::EnsureShapeOp>(
-        tg::meetTypes(type, result.getType()), outputs[index]));
+    Type known = tg::meetTypes(type, result.getType());
+    result.replaceAllUsesWith(
+        known == type ? outputs[index]
+                      : node.create<tg::EnsureShapeOp>(known, outputs[index]));
   }
   op.erase();
   return failure(node.hasFailed());
@@ -240,37 +257,45 @@ static FailureOr<bool> rewriteCondition(OpOperand &operand) {
 
 /// Replaces a filler by zeros that take nothing from the type of `other`.
 static void replaceFiller(OpOperand &yielded, Value other) {
-  auto type = dyn_cast<RankedTensorType>(other.getType());
-  if (!isFiller(yielded.get().getDefiningOp<tg::NodeOp>()) || !type ||
-      !isSupportedElement(type))
-    return;
   ExprBuilder builder(yielded.getOwner());
+  if (tg::isList(other.getType()))
+    return yielded.set(createEmptyList(builder, other.getType()));
+  auto type = dyn_cast<RankedTensorType>(other.getType());
+  if (!type || !isSupportedElement(type))
+    return;
   Exprs sizes;
   for (int64_t size : type.getShape())
     sizes.push_back(builder.index(ShapedType::isDynamic(size) ? 0 : size));
   yielded.set(builder.wrap(other).like(0).broadcastTo(sizes));
 }
 
-static void replaceFillers(tg::IfOp op) {
-  for (auto [onTrue, onFalse] :
-       llvm::zip_equal(op.getThenYield()->getOpOperands(),
-                       op.getElseYield()->getOpOperands())) {
-    replaceFiller(onTrue, onFalse.get());
-    replaceFiller(onFalse, onTrue.get());
+static void replaceFillers(Operation *conditional) {
+  auto yieldsFiller = [](OpOperand *yielded) {
+    return isFiller(yielded->get().getDefiningOp<tg::NodeOp>());
+  };
+  for (unsigned index : llvm::seq(conditional->getNumResults())) {
+    auto yielded =
+        llvm::map_to_vector(tg::getYields(conditional), [&](tg::YieldOp yield) {
+          return &yield->getOpOperand(index);
+        });
+    auto *model = llvm::find_if_not(yielded, yieldsFiller);
+    for (OpOperand *each : yielded)
+      if (model != yielded.end() && yieldsFiller(each))
+        replaceFiller(*each, (*model)->get());
   }
 }
 
-static FailureOr<bool> rewrite(Operation *op) {
-  // The last op of the second branch is the first to know the types of both.
-  if (auto branches = dyn_cast<tg::IfOp>(op->getParentOp());
-      branches && op == branches.getElseYield())
-    replaceFillers(branches);
+static FailureOr<bool> rewrite(Operation *op, ListFamilies &lists) {
+  // The last op of the last branch is the first to know the types of all.
+  Operation *parent = op->getParentOp();
+  if (tg::isConditional(parent) && op == tg::getYields(parent).back())
+    replaceFillers(parent);
   if (isa<tg::IfOp, tg::ConditionOp>(op))
     return rewriteCondition(op->getOpOperand(0));
   auto node = dyn_cast<tg::NodeOp>(op);
   if (!node || isLeftToUsers(node))
     return false;
-  return failed(rewriteNode(node)) ? FailureOr<bool>() : true;
+  return failed(rewriteNode(node, lists)) ? FailureOr<bool>() : true;
 }
 
 //===----------------------------------------------------------------------===//
@@ -283,7 +308,8 @@ static LogicalResult verifyOrEraseLeftover(Operation *op) {
     return success();
   }
   for (Type type : op->getResultTypes())
-    if (!isa<RankedTensorType>(type) || !isSupportedElement(type))
+    if (!tg::isList(type) &&
+        (!isa<RankedTensorType>(type) || !isSupportedElement(type)))
       return op->emitError()
              << "a value of type " << type
              << " is not supported; compiled code computes on ranked tensors "
@@ -292,9 +318,12 @@ static LogicalResult verifyOrEraseLeftover(Operation *op) {
 }
 
 static LogicalResult legalize(func::FuncOp function) {
+  ListFamilies lists;
+  auto hook = [&](Operation *op) { return rewrite(op, lists); };
   if (failed(verifyOpsAreSupported(function)) ||
       failed(verifyArguments(function)) || failed(prepareNodes(function)) ||
-      failed(tg::refineShapes(function, rewrite)))
+      failed(lists.analyze(function)) ||
+      failed(tg::refineShapes(function, hook, &lists.revisions)))
     return failure();
   WalkResult walk = function.walk(
       [](Operation *op) -> WalkResult { return verifyOrEraseLeftover(op); });

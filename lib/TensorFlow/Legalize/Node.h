@@ -9,6 +9,8 @@
 
 namespace mlir::graft::tf {
 
+class ListFamilies;
+
 /// The node being rewritten. It has as many inputs as its op's signature says.
 ///
 /// Each accessor refuses the node if it is not as asked, and then gives a
@@ -16,7 +18,8 @@ namespace mlir::graft::tf {
 /// optional leave the caller to give up.
 class Node : public ExprBuilder {
 public:
-  explicit Node(tg::NodeOp op) : ExprBuilder(op), op(op) {}
+  Node(tg::NodeOp op, ListFamilies &lists)
+      : ExprBuilder(op), op(op), lists(lists) {}
 
   Expr operator[](unsigned input) { return wrap(op.getInputs()[input]); }
   Exprs inputs();
@@ -65,6 +68,7 @@ public:
   std::string describeInput(unsigned input);
 
   tg::NodeOp op;
+  ListFamilies &lists;
 
 private:
   template <typename T>
@@ -148,6 +152,8 @@ void addShapeRules(RuleTable &table);
 void addSolveRules(RuleTable &table);
 void addSparseRules(RuleTable &table);
 void addSpecialRules(RuleTable &table);
+void addTensorArrayRules(RuleTable &table);
+void addTensorListRules(RuleTable &table);
 
 /// Among the rules of linear algebra.
 Outputs einsum(Node &node);

@@ -164,7 +164,39 @@ static Outputs squeeze(Node &node) {
   return x.squeeze(axes);
 }
 
+/// Reads each element at the offset that the permuted strides give it.
+static Expr transposeAtRunTime(Node &node) {
+  Expr x = node[0];
+  int64_t rank = x.rank();
+  Exprs sizes = x.sizes(), strides;
+  for (int64_t axis : llvm::seq(rank))
+    strides.push_back(node.product(ArrayRef(sizes).drop_front(axis + 1)));
+
+  Exprs axes = node.integers(1, rank);
+  for (Expr &axis : axes)
+    axis = select(axis < 0, axis + rank, axis);
+  for (int64_t axis : llvm::seq(rank)) {
+    Expr isNamed = node.boolean(false);
+    for (Expr given : axes)
+      isNamed = isNamed | equal(given, axis);
+    node.check(isNamed, "the permutation lacks axis " + Twine(axis));
+  }
+
+  Type i64 = node.ops.getI64Type();
+  Expr offsets = node.index(0);
+  for (int64_t position : llvm::seq(rank)) {
+    auto pick = [&](ArrayRef<Expr> list) {
+      return node.stack(list, i64).gather(axes[position], 0);
+    };
+    offsets = offsets +
+              node.iota(pick(sizes)).alignTo(position, rank) * pick(strides);
+  }
+  return x.flatten(0, rank).gather(offsets, 0);
+}
+
 static Expr transpose(Node &node) {
+  if (!node.isConstant(1))
+    return transposeAtRunTime(node);
   SmallVector<int64_t> permutation = node.constants(1);
   for (int64_t &axis : permutation)
     axis = node.normalizeAxis(axis, node[0].rank()).value_or(0);

@@ -6,25 +6,6 @@ namespace mlir::graft::tf {
 #define GEN_PASS_DEF_DROPDEADNODESPASS
 #include "graft/TensorFlow/Transforms/Passes.h.inc"
 
-static tg::IfOp dropUnusedResults(tg::IfOp op) {
-  BitVector unused;
-  SmallVector<Value> used;
-  for (Value result : op.getResults()) {
-    unused.push_back(result.use_empty());
-    if (!result.use_empty())
-      used.push_back(result);
-  }
-  if (unused.none())
-    return op;
-  tg::IfOp narrower = rebuildIf(op, ValueRange(used).getTypes());
-  narrower.getThenYield()->eraseOperands(unused);
-  narrower.getElseYield()->eraseOperands(unused);
-  for (auto [from, to] : llvm::zip_equal(used, narrower.getResults()))
-    from.replaceAllUsesWith(to);
-  op.erase();
-  return narrower;
-}
-
 /// Whether running `op` does nothing but run its inputs.
 static bool isInert(Operation *op) {
   return isNode(op, "Const") || isNode(op, "ControlTrigger") ||
@@ -43,11 +24,14 @@ static bool sweep(Block &block) {
           source->setDiscardableAttr(kKeepAttr, keep);
       keep = nullptr;
     }
-    if (auto branch = dyn_cast<tg::IfOp>(op); branch && !keep)
-      op = dropUnusedResults(branch);
+    if (tg::isConditional(op) && !keep) {
+      IRRewriter rewriter(op);
+      op = tg::removeUnusedResults(op, rewriter);
+    }
 
     // Typed ops declare their own effects.
-    bool mustRun = keep || !isa<tg::NodeOp, tg::IfOp, tg::WhileOp>(op);
+    bool mustRun =
+        keep || !isa<tg::NodeOp, tg::CaseOp, tg::IfOp, tg::WhileOp>(op);
     for (Region &region : op->getRegions())
       for (Block &inner : region)
         mustRun |= sweep(inner);

@@ -182,6 +182,8 @@ void LoopBuilder::createLoop() {
   SmallVector<Value> nextValues;
   for (auto [variable, argument] :
        llvm::zip_equal(variables, loop.getCond().getArguments())) {
+    // A frame does not number its variables, so messages name their Merges.
+    argument.setLoc(variable.merge.getLoc());
     ordinary.push_back(replaceWithIdentity(variable.merge, argument));
     tg::NodeOp next =
         replaceWithIdentity(variable.next, variable.next.getInputs()[0]);

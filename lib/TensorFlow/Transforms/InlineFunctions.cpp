@@ -33,10 +33,8 @@ private:
   Values expandWhile(tg::NodeOp node);
   Values expandIf(tg::NodeOp node);
   Values expandCase(tg::NodeOp node);
-  Values expandCaseRange(tg::NodeOp node, Value index,
-                         ArrayRef<Attribute> branches, int32_t first);
-  Values createIf(tg::NodeOp node, Value condition,
-                  function_ref<Values(bool)> fillBranch);
+  Values fillBranches(tg::NodeOp node, Operation *conditional,
+                      ArrayRef<Attribute> callees);
 
   Values inlineCall(tg::NodeOp caller, Attribute callee, ValueRange arguments);
   func::FuncOp findCallee(tg::NodeOp caller, Attribute callee);
@@ -145,17 +143,22 @@ static LogicalResult bindParameters(tg::NodeOp node, DictionaryAttr bindings) {
 /// Names the copied `op`, and those in it, after `caller`.
 LogicalResult Inliner::adopt(Operation *op, tg::NodeOp caller,
                              DictionaryAttr bindings) {
+  auto prefix = [&](Location location) {
+    auto own = dyn_cast<NameLoc>(location);
+    return NameLoc::get(builder.getStringAttr(caller.getNodeName() + "/" +
+                                              tg::getNodeName(location)),
+                        own ? own.getChildLoc() : location);
+  };
   auto adoptOne = [&](Operation *inner) -> WalkResult {
     ++inlinedOps;
-    auto own = dyn_cast<NameLoc>(inner->getLoc());
-    StringAttr name = builder.getStringAttr(caller.getNodeName() + "/" +
-                                            tg::getNodeName(inner->getLoc()));
-    inner->setLoc(
-        NameLoc::get(name, own ? own.getChildLoc() : inner->getLoc()));
+    inner->setLoc(prefix(inner->getLoc()));
+    if (auto loop = dyn_cast<tg::WhileOp>(inner))
+      for (BlockArgument variable : loop.getCond().getArguments())
+        variable.setLoc(prefix(variable.getLoc()));
     auto node = dyn_cast<tg::NodeOp>(inner);
     if (!node)
       return success();
-    node.setNodeNameAttr(name);
+    node.setNodeName(tg::getNodeName(inner->getLoc()));
     return bindParameters(node, bindings);
   };
   return failure(op->walk(adoptOne).wasInterrupted());
@@ -225,21 +228,21 @@ Inliner::Values Inliner::expandWhile(tg::NodeOp node) {
   return SmallVector<Value>(loop.getResults());
 }
 
-Inliner::Values Inliner::createIf(tg::NodeOp node, Value condition,
-                                  function_ref<Values(bool)> fillBranch) {
-  auto op = tg::IfOp::create(builder, node.getLoc(), node.getResultTypes(),
-                             condition);
+Inliner::Values Inliner::fillBranches(tg::NodeOp node, Operation *conditional,
+                                      ArrayRef<Attribute> callees) {
   OpBuilder::InsertionGuard guard(builder);
-  for (bool side : {true, false}) {
-    builder.setInsertionPointToEnd(side ? op.getThenBlock()
-                                        : op.getElseBlock());
-    Values values = fillBranch(side);
+  for (auto [branch, callee] :
+       llvm::zip_equal(conditional->getRegions(), callees)) {
+    if (branch.empty())
+      branch.emplaceBlock();
+    builder.setInsertionPointToEnd(&branch.front());
+    Values values = inlineCall(node, callee, node.getInputs().drop_front());
     if (failed(values) ||
         failed(checkTypes(node, "result", *values, node.getResults())))
       return failure();
     tg::YieldOp::create(builder, node.getLoc(), *values);
   }
-  return SmallVector<Value>(op.getResults());
+  return SmallVector<Value>(conditional->getResults());
 }
 
 Inliner::Values Inliner::expandIf(tg::NodeOp node) {
@@ -248,29 +251,10 @@ Inliner::Values Inliner::expandIf(tg::NodeOp node) {
   Value condition = node.getInputs().front();
   condition =
       readAs(builder, node.getLoc(), condition, getValueElementType(condition));
-  return createIf(node, condition, [&](bool side) {
-    return inlineCall(node, getAttr(node, side ? "then_branch" : "else_branch"),
-                      node.getInputs().drop_front());
-  });
-}
-
-/// Searches for `index` by halves. `first` is the number of `branches[0]`.
-Inliner::Values Inliner::expandCaseRange(tg::NodeOp node, Value index,
-                                         ArrayRef<Attribute> branches,
-                                         int32_t first) {
-  if (branches.size() == 1)
-    return inlineCall(node, branches[0], node.getInputs().drop_front());
-  auto half = static_cast<int32_t>(branches.size() / 2);
-  Value middle = createConstant(builder, node.getLoc(), first + half);
-  Value isBelow = createNode(builder, node.getLoc(), "Less", {index, middle},
-                             builder.getI1Type(),
-                             {{"T", TypeAttr::get(builder.getI32Type())}});
-  return createIf(node, isBelow, [&](bool below) {
-    return below
-               ? expandCaseRange(node, index, branches.take_front(half), first)
-               : expandCaseRange(node, index, branches.drop_front(half),
-                                 first + half);
-  });
+  auto op = tg::IfOp::create(builder, node.getLoc(), node.getResultTypes(),
+                             condition);
+  return fillBranches(
+      node, op, {getAttr(node, "then_branch"), getAttr(node, "else_branch")});
 }
 
 Inliner::Values Inliner::expandCase(tg::NodeOp node) {
@@ -278,19 +262,11 @@ Inliner::Values Inliner::expandCase(tg::NodeOp node) {
   auto branches = dyn_cast_if_present<ArrayAttr>(getAttr(node, "branches"));
   if (node.getInputs().empty() || !branches || branches.empty())
     return emitError(location) << "this Case needs an index and a branch";
-
-  // Any index out of range means the last branch.
-  Type i32 = builder.getI32Type();
-  NamedAttribute typeAttr("T", TypeAttr::get(i32));
-  Value index = readAs(builder, location, node.getInputs().front(), i32);
-  Value zero = createConstant(builder, location, 0);
-  Value count =
-      createConstant(builder, location, static_cast<int32_t>(branches.size()));
-  Value isNegative = createNode(builder, location, "Less", {index, zero},
-                                builder.getI1Type(), typeAttr);
-  index = createNode(builder, location, "SelectV2", {isNegative, count, index},
-                     i32, typeAttr);
-  return expandCaseRange(node, index, branches.getValue(), 0);
+  Value index =
+      readAs(builder, location, node.getInputs().front(), builder.getI32Type());
+  auto op = tg::CaseOp::create(builder, location, node.getResultTypes(), index,
+                               branches.size());
+  return fillBranches(node, op, branches.getValue());
 }
 
 std::optional<Inliner::Values> Inliner::expand(tg::NodeOp node) {

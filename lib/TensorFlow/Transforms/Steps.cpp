@@ -22,12 +22,16 @@ private:
   Step &addStep(Operation *op, ValueRange extraSources = {});
   Step &addDependentStep(Operation *op, ValueRange extraSources = {});
   void addSwitch(tg::NodeOp node);
+  LogicalResult addSwitchN(tg::NodeOp node);
+  Value getIsBelow(Value index, int32_t bound, Operation *at);
   LogicalResult addMerge(tg::NodeOp node);
   Value mergeValues(SmallVector<Value> values, Type elementType, Operation *at);
   Value mergePair(Value lhs, Value rhs, Type elementType, Operation *at);
 
   const Guard &scope;
   DenseMap<Operation *, Step *> stepsByOp;
+  /// The predicates that all _SwitchN nodes on one index share.
+  DenseMap<std::pair<Value, int32_t>, Value> isBelow;
 };
 
 } // namespace
@@ -90,6 +94,62 @@ void StepFinder::addSwitch(tg::NodeOp node) {
     require(addDependentStep(op).guard,
             Condition{lookThroughIdentity(predicate), index == 1});
   }
+}
+
+/// Whether `0 <= index < bound`.
+Value StepFinder::getIsBelow(Value index, int32_t bound, Operation *at) {
+  Value &predicate = isBelow[{index, bound}];
+  if (predicate)
+    return predicate;
+  OpBuilder builder(at);
+  Type i1 = builder.getI1Type();
+  auto added = [&](Value value) {
+    addDependentStep(value.getDefiningOp());
+    return value;
+  };
+  auto compare = [&](StringRef opType, int32_t other) {
+    return added(
+        createNode(builder, at->getLoc(), opType,
+                   {index, added(createConstant(builder, at->getLoc(), other))},
+                   i1, {{"T", TypeAttr::get(builder.getI32Type())}}));
+  };
+  predicate = added(
+      createNode(builder, at->getLoc(), "LogicalAnd",
+                 {compare("GreaterEqual", 0), compare("Less", bound)}, i1));
+  return predicate;
+}
+
+/// Finds the live output by halves. An index out of range means the last.
+LogicalResult StepFinder::addSwitchN(tg::NodeOp node) {
+  if (node.getInputs().size() != 2 || node.getOutputs().empty())
+    return emitError(node.getLoc())
+           << "this _SwitchN needs two inputs and an output";
+  Location location = node.getLoc();
+  OpBuilder builder(node);
+  Value index = node.getInputs()[1];
+  SmallVector<Value> ports;
+  for (Value output : node.getOutputs()) {
+    ports.push_back(createNode(builder, location, "Identity", {},
+                               getElementTypeOrSelf(output)));
+    output.replaceAllUsesWith(ports.back());
+  }
+  tg::NodeOp data = replaceWithIdentity(node, node.getInputs()[0]);
+  addDependentStep(data, index);
+
+  for (auto [number, port] : llvm::enumerate(ports)) {
+    Guard path;
+    SmallVector<Value> predicates;
+    for (size_t first = 0, end = ports.size(); end - first > 1;) {
+      size_t middle = (first + end) / 2;
+      predicates.push_back(getIsBelow(lookThroughIdentity(index),
+                                      static_cast<int32_t>(middle), data));
+      path.push_back({predicates.back(), number < middle});
+      (number < middle ? end : first) = middle;
+    }
+    port.getDefiningOp()->setOperands(data.getResult(0));
+    require(addDependentStep(port.getDefiningOp(), predicates).guard, path);
+  }
+  return success();
 }
 
 /// Merges two values whose guards differ in one condition, or gives null.
@@ -174,6 +234,8 @@ LogicalResult StepFinder::addMerge(tg::NodeOp node) {
 LogicalResult StepFinder::add(Operation *op) {
   if (isNode(op, "Merge"))
     return addMerge(cast<tg::NodeOp>(op));
+  if (isNode(op, "_SwitchN"))
+    return addSwitchN(cast<tg::NodeOp>(op));
   Location location = op->getLoc();
   if (isNode(op, "Switch"))
     addSwitch(cast<tg::NodeOp>(op));

@@ -54,7 +54,9 @@ typedef struct GraftServices {
   int64_t (*read)(GraftContext *, GraftBuffer *, int64_t offset, int64_t bytes,
                   void *destination);
   /* Records that `node` failed. Each {} in `format` stands for the next value.
-   * `node` is plain text, and may be empty. */
+   * {%3f} stands for a tensor: its number of elements, then the first 3 of
+   * them, as the bits of a float (f), double (d), int64 (i), uint64 (u) or bool
+   * (b). `node` is plain text, and may be empty. */
   void (*fail)(GraftContext *, const char *node, const char *format,
                const int64_t *values);
   /* Adds `count` to the module's counter for a random stream, which any number
@@ -70,6 +72,10 @@ typedef struct GraftServices {
   GraftBuffer *(*claim_on_device)(GraftContext *, GraftBuffer *, int64_t bytes);
   /* A new reference to a buffer with the same contents whose `data` is set. */
   GraftBuffer *(*fetch)(GraftContext *, GraftBuffer *);
+  /* Runs a GraftListOperation of list_abi.h for `node`. */
+  int64_t (*use_list)(GraftContext *, int64_t operation, const char *node,
+                      GraftBuffer *const *buffers, const int64_t *words,
+                      GraftBuffer **results, int64_t *result_words);
 } GraftServices;
 
 /* One call's state. The runtime keeps more fields behind these. */

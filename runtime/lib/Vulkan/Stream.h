@@ -25,6 +25,8 @@ public:
   /// Copies as much of `source`, wherever it lives, as `destination` holds.
   void copy(const Buffer &source, const Range &destination);
 
+  void zero(const Range &range) { getBatch().zero(range); }
+
   /// Has read `source` when it returns.
   void upload(const void *source, const Range &destination);
   /// Has written `destination` when `finish` returns.

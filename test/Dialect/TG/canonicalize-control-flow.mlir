@@ -78,3 +78,15 @@ func.func @dead_and_common_results_go(%p: tensor<i1>, %a: tensor<f32>, %b: tenso
   }
   return %r#0, %r#2 : tensor<f32>, tensor<f32>
 }
+
+// CHECK-LABEL: @a_case_out_of_range_takes_the_last_branch
+// CHECK-NEXT: return %arg1
+func.func @a_case_out_of_range_takes_the_last_branch(%a: tensor<f32>, %b: tensor<f32>) -> tensor<f32> {
+  %i = tg.constant dense<-1> : tensor<i32>
+  %y = tg.case %i : tensor<i32> -> tensor<f32> {
+    tg.yield %a : tensor<f32>
+  }, {
+    tg.yield %b : tensor<f32>
+  }
+  return %y : tensor<f32>
+}

@@ -122,52 +122,11 @@ func.func @branches_join(%p: tensor<i1>, %a: tensor<2x3xf32>, %b: tensor<4x3xf32
 // -----
 
 func.func @branches_differ_in_rank(%p: tensor<i1>, %a: tensor<2x3xf32>, %b: tensor<f32>) {
-  // expected-error @+1 {{result 0 of the conditional is 'tensor<2x3xf32>' in one branch and 'tensor<f32>' in the other}}
+  // expected-error @+1 {{result 0 of the conditional is 'tensor<2x3xf32>' in one branch and 'tensor<f32>' in another, so its rank depends on input values}}
   %r = tg.if %p : tensor<i1> -> tensor<*xf32> {
     tg.yield %a : tensor<2x3xf32>
   } else {
     tg.yield %b : tensor<f32>
-  }
-  return
-}
-
-// -----
-
-func.func @initial_value_breaks_the_invariant(%p: tensor<i1>, %x: tensor<2x3xf32>, %y: tensor<?x?xf32>) {
-  %loose = tg.ensure_shape %x : tensor<2x3xf32> to tensor<?x?xf32>
-  // expected-error @+1 {{variable 0 of the loop enters as 'tensor<2x3xf32>', which does not fit its shape invariant 'tensor<?x4xf32>'}}
-  %r = tg.while (%v = %loose : tensor<?x?xf32> as tensor<?x4xf32>) {
-    tg.condition %p : tensor<i1>
-  } do {
-    tg.yield %y : tensor<?x?xf32>
-  }
-  return
-}
-
-// -----
-
-func.func @a_trip_breaks_the_invariant(%p: tensor<i1>, %x: tensor<2x3xf32>) {
-  // expected-error @+1 {{variable 0 of the loop becomes 'tensor<4x3xf32>', which does not fit its shape invariant 'tensor<2x3xf32>'}}
-  %r = tg.while (%v = %x : tensor<2x3xf32>) {
-    tg.condition %p : tensor<i1>
-  } do {
-    // expected-note @+1 {{the shape changes here}}
-    %w = tg.concat %v, %v along 0 : tensor<2x3xf32>, tensor<2x3xf32> -> tensor<?x?xf32>
-    tg.yield %w : tensor<?x?xf32>
-  }
-  return
-}
-
-// -----
-
-func.func @a_trip_changes_the_rank(%p: tensor<i1>, %x: tensor<f32>) {
-  // expected-error @+1 {{variable 0 of the loop enters as 'tensor<f32>' but becomes 'tensor<3xf32>'}}
-  %r = tg.while (%v = %x : tensor<f32> as tensor<*xf32>) {
-    tg.condition %p : tensor<i1>
-  } do {
-    // expected-note @+1 {{the rank changes here}}
-    %w = tg.broadcast_to %x [3] : tensor<f32> -> tensor<3xf32>
-    tg.yield %w : tensor<3xf32>
   }
   return
 }

@@ -265,9 +265,9 @@ func.func @while_c1_yields_too_few(%p: tensor<i1>) {
 
 // -----
 
-func.func @while_c2_initial_value(%p: tensor<i1>, %a: tensor<2xf32>) {
-  // expected-error @+1 {{initial value 0 is 'tensor<2xf32>', which does not fit 'tensor<3xf32>'}}
-  %y = tg.while (%v = %a : tensor<2xf32> as tensor<3xf32>) {
+func.func @while_c2_initial_value(%p: tensor<i1>, %a: tensor<3xi32>) {
+  // expected-error @+1 {{initial value 0 is 'tensor<3xi32>', which does not fit 'tensor<3xf32>'}}
+  %y = tg.while (%v = %a : tensor<3xi32> as tensor<3xf32>) {
     tg.condition %p : tensor<i1>
   } do {
     tg.yield %v : tensor<3xf32>
@@ -380,5 +380,13 @@ func.func @lu_of_triples(%a: tensor<2x2x3xf32>) {
 func.func @triangular_solve_c1_rows_differ(%a: tensor<2x2xf32>, %b: tensor<3x1xf32>) {
   // expected-error @+1 {{the right-hand side must have the shape [2, ?], not [3, 1]}}
   %y = tg.triangular_solve %a, %b : tensor<2x2xf32>, tensor<3x1xf32> -> tensor<3x1xf32>
+  return
+}
+
+// -----
+
+func.func @case_c3_index_is_a_vector(%i: tensor<2xi32>) {
+  // expected-error @+1 {{the index of a case must be a scalar, but has the shape [2]}}
+  tg.case %i : tensor<2xi32> { tg.yield }
   return
 }

@@ -11,14 +11,13 @@
 // CHECK-NEXT: %[[ONE:.*]] = llvm.mlir.constant(1 : i64)
 // CHECK-NEXT: llvm.return %[[ONE]]
 
-// A place without a value must not make the runtime read one.
 // CHECK-DAG: llvm.mlir.global private constant @{{.*}}("%s {}\00")
-// CHECK-DAG: llvm.mlir.global private constant @{{.*}}("got {} and { }\00")
+// CHECK-DAG: llvm.mlir.global private constant @{{.*}}("got {}\00")
 func.func @memcpy(%flags: !kernel.array<1xi1>, %n: index) -> (!kernel.array<2xi32>, index)
     attributes {graft.signature = (tensor<?xi1>) -> tensor<?xi32>} {
   %go = kernel.load %flags[] in [] : !kernel.array<1xi1>
   %wide = arith.index_cast %n : index to i64
-  kernel.check %go, "got {} and {}"(%wide) loc("%s {}")
+  kernel.check %go, "got {}"(%wide) loc("%s {}")
   scf.while : () -> () {
     scf.condition(%go)
   } do {

@@ -1,9 +1,9 @@
 // RUN: graft-opt %s --tg-legalize-nodes --cse --split-input-file --verify-diagnostics | FileCheck %s
 
-// CHECK-LABEL: @assert_keeps_its_text
-// CHECK-NEXT: tg.assert %arg0, "assertion failed: x is {} bad:"{{$}}
+// CHECK-LABEL: @assert_keeps_its_text_and_data
+// CHECK-NEXT: tg.assert %arg0, "assertion failed: x is { } bad: {}" [%arg1 : tensor<?x3xf32>]
 // CHECK-NEXT: return
-func.func @assert_keeps_its_text(%p: tensor<i1>, %x: tensor<?x3xf32>) {
+func.func @assert_keeps_its_text_and_data(%p: tensor<i1>, %x: tensor<?x3xf32>) {
   %text = tg.node Const "text"() {value = dense<"x is {} bad:"> : tensor<!tg.string>} : () -> tensor<*x!tg.string>
   tg.node Assert "check"(%p, %text, %x) {T = [!tg.string, f32]} : (tensor<i1>, tensor<*x!tg.string>, tensor<?x3xf32>) -> ()
   return

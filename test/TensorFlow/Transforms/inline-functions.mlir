@@ -73,20 +73,13 @@ func.func @neg(%x: !f) -> !f {
 !f = tensor<*xf32>
 !i = tensor<*xi32>
 
-// A Case sends a negative index to its last branch.
 // CHECK-LABEL: func.func @main
-// CHECK: %[[THREE:.*]] = tg.node Const {{.*}} dense<3>
-// CHECK-NEXT: %[[NEGATIVE:.*]] = tg.node Less
-// CHECK-NEXT: %[[INDEX:.*]] = tg.node SelectV2 "case"(%[[NEGATIVE]], %[[THREE]], %arg1)
-// CHECK-NEXT: dense<1>
-// CHECK-NEXT: Less "case"(%[[INDEX]]
-// CHECK-NEXT: tg.if
-// CHECK-NEXT: Exp
-// CHECK: dense<2>
-// CHECK-NEXT: Less "case"(%[[INDEX]]
-// CHECK-NEXT: tg.if
+// CHECK-NEXT: tg.case %arg1
+// CHECK-NEXT: Exp "case/y"(%arg0)
+// CHECK: }, {
 // CHECK-NEXT: Neg
-// CHECK: Abs
+// CHECK: }, {
+// CHECK-NEXT: Abs
 func.func @main(%x: !f, %n: !i) -> !f {
   %y = tg.node Case "case"(%n, %x) {branches = [#tg.func<@exp>, #tg.func<@neg>, #tg.func<@abs>]} : (!i, !f) -> !f
   return %y : !f

@@ -44,6 +44,15 @@ def Kernel_Array : TypeDef<Kernel_Dialect, "Array"> {
   }];
 }
 
+def Kernel_List : TypeDef<Kernel_Dialect, "List"> {
+  let mnemonic = "list";
+  let summary = "a list that the runtime holds";
+  let description = [{
+    Only ever the one element of a tensor or an array, which is then passed on
+    and counted like any other, but never loaded from.
+  }];
+}
+
 def Kernel_Scalar : AnyTypeOf<[AnySignlessInteger, AnyFloat], "scalar">;
 
 class Kernel_ElementOf<string array, string element>

@@ -197,5 +197,6 @@ def Kernel_DrawOp : Kernel_Op<"draw", [MemoryEffects<[MemRead, MemWrite]>]> {
 }
 
 include "graft/Kernels/IR/HostOps.td"
+include "graft/Kernels/IR/ListOps.td"
 
 #endif // GRAFT_KERNELS_IR_KERNELOPS_TD

@@ -67,7 +67,7 @@ def InlineFunctionsPass : Pass<"graft-inline-functions", "::mlir::ModuleOp"> {
   let description = [{
     Expects `func.func`s of nodes. Leaves `@main` alone in the module. An inlined
     node's name starts with its caller's. A While's `output_shapes` become shape
-    invariants, and a Case becomes a tree of `tg.if`. Recursion is refused.
+    invariants. Recursion is refused.
   }];
 }
 

@@ -8,6 +8,7 @@ graft_library(GraftTG
   Folding.cpp
   IndexingOps.cpp
   LinearAlgebraOps.cpp
+  ListOps.cpp
   NodeOps.cpp
   ReductionOps.cpp
   SearchOps.cpp

@@ -6,6 +6,8 @@ namespace mlir::graft::tg {
 /// `value` with exactly the type that a region's edge would have given it.
 static Value ensureType(OpBuilder &builder, Location location, Value value,
                         Type type) {
+  if (value.getType() == type)
+    return value;
   return builder.createOrFold<EnsureShapeOp>(location, type, value);
 }
 
@@ -55,6 +57,7 @@ LogicalResult WhileOp::forwardUnchangedVariables(RewriterBase &rewriter) {
     std::array<Value, 3> copies = {variable, getCond().getArgument(index),
                                    getResult(index)};
     if ((next != variable && next != skipWidening(init)) ||
+        !areCompatible(init.getType(), variable.getType()) ||
         llvm::all_of(copies, std::mem_fn(&Value::use_empty)))
       continue;
     init = ensureType(rewriter, getLoc(), init, variable.getType());
@@ -144,69 +147,88 @@ LogicalResult WhileOp::canonicalize(WhileOp op, PatternRewriter &rewriter) {
 }
 
 //===----------------------------------------------------------------------===//
-// IfOp
+// IfOp and CaseOp
 //===----------------------------------------------------------------------===//
 
-LogicalResult IfOp::forwardCommonResults(RewriterBase &rewriter) {
+LogicalResult forwardCommonResults(Operation *conditional,
+                                   RewriterBase &rewriter) {
   bool changed = false;
-  rewriter.setInsertionPoint(*this);
-  for (auto [result, onTrue, onFalse] :
-       llvm::zip_equal(getResults(), getThenYield().getValues(),
-                       getElseYield().getValues())) {
-    Value common = skipWidening(onTrue);
-    if (result.use_empty() || common != skipWidening(onFalse))
+  rewriter.setInsertionPoint(conditional);
+  SmallVector<YieldOp, 2> yields = getYields(conditional);
+  for (OpResult result : conditional->getResults()) {
+    auto values = llvm::map_to_vector(yields, [&](YieldOp yield) {
+      return skipWidening(yield.getOperand(result.getResultNumber()));
+    });
+    // What the only branch of a case yields may be its own.
+    if (result.use_empty() || !llvm::all_equal(values) || values.size() == 1)
       continue;
-    rewriter.replaceAllUsesWith(
-        result, ensureType(rewriter, getLoc(), common, result.getType()));
+    rewriter.replaceAllUsesWith(result,
+                                ensureType(rewriter, conditional->getLoc(),
+                                           values.front(), result.getType()));
     changed = true;
   }
   return success(changed);
 }
 
-static std::optional<bool> getConstantCondition(Value condition) {
-  std::optional<int64_t> value = getConstantIntValue(condition);
-  if (!value || getRank(condition) != 0)
-    return std::nullopt;
-  return *value != 0;
+static std::optional<int64_t> getConstantScalar(Value tensor) {
+  std::optional<int64_t> value = getConstantIntValue(tensor);
+  return value && getRank(tensor) == 0 ? value : std::nullopt;
 }
 
-LogicalResult IfOp::inlineTakenBranch(RewriterBase &rewriter) {
-  std::optional<bool> holds = getConstantCondition(getCondition());
-  if (!holds)
+LogicalResult inlineTakenBranch(Operation *conditional,
+                                RewriterBase &rewriter) {
+  std::optional<int64_t> choice = getConstantScalar(conditional->getOperand(0));
+  if (!choice)
     return failure();
-  YieldOp yield = *holds ? getThenYield() : getElseYield();
-  rewriter.inlineBlockBefore(yield->getBlock(), *this);
-  rewriter.setInsertionPoint(*this);
+  SmallVector<YieldOp, 2> yields = getYields(conditional);
+  size_t taken = isa<IfOp>(conditional)
+                     ? *choice == 0
+                     : std::min<size_t>(*choice, yields.size() - 1);
+  YieldOp yield = yields[taken];
+  rewriter.inlineBlockBefore(yield->getBlock(), conditional);
+  rewriter.setInsertionPoint(conditional);
   SmallVector<Value> results;
   for (auto [value, type] :
-       llvm::zip_equal(yield.getValues(), getResultTypes()))
-    results.push_back(ensureType(rewriter, getLoc(), value, type));
+       llvm::zip_equal(yield.getValues(), conditional->getResultTypes()))
+    results.push_back(ensureType(rewriter, conditional->getLoc(), value, type));
   rewriter.eraseOp(yield);
-  rewriter.replaceOp(*this, results);
+  rewriter.replaceOp(conditional, results);
   return success();
 }
 
-static LogicalResult removeDeadResults(IfOp op, RewriterBase &rewriter) {
+Operation *removeUnusedResults(Operation *conditional, RewriterBase &rewriter) {
   llvm::BitVector dead;
-  for (Value result : op.getResults())
+  for (Value result : conditional->getResults())
     dead.push_back(result.use_empty());
   if (dead.none())
-    return failure();
-  for (YieldOp yield : {op.getThenYield(), op.getElseYield()})
+    return conditional;
+  for (YieldOp yield : getYields(conditional))
     rewriter.modifyOpInPlace(yield, [&] { yield->eraseOperands(dead); });
-  rewriter.setInsertionPoint(op);
-  auto successor = IfOp::create(rewriter, op.getLoc(),
-                                TypeRange(dropDead(op.getResults(), dead)),
-                                op.getCondition());
-  replaceWithoutDead(rewriter, op, successor, dead);
-  return success();
+  OperationState state(conditional->getLoc(), conditional->getName(),
+                       conditional->getOperands(),
+                       TypeRange(dropDead(conditional->getResults(), dead)));
+  for (size_t count = conditional->getNumRegions(); count > 0; --count)
+    state.addRegion();
+  rewriter.setInsertionPoint(conditional);
+  Operation *successor = rewriter.create(state);
+  replaceWithoutDead(rewriter, conditional, successor, dead);
+  return successor;
+}
+
+static LogicalResult simplifyConditional(Operation *op,
+                                         RewriterBase &rewriter) {
+  if (succeeded(inlineTakenBranch(op, rewriter)))
+    return success();
+  bool forwarded = succeeded(forwardCommonResults(op, rewriter));
+  return success(removeUnusedResults(op, rewriter) != op || forwarded);
 }
 
 LogicalResult IfOp::canonicalize(IfOp op, PatternRewriter &rewriter) {
-  if (succeeded(op.inlineTakenBranch(rewriter)))
-    return success();
-  bool forwarded = succeeded(op.forwardCommonResults(rewriter));
-  return success(succeeded(removeDeadResults(op, rewriter)) || forwarded);
+  return simplifyConditional(op, rewriter);
+}
+
+LogicalResult CaseOp::canonicalize(CaseOp op, PatternRewriter &rewriter) {
+  return simplifyConditional(op, rewriter);
 }
 
 //===----------------------------------------------------------------------===//
@@ -214,7 +236,7 @@ LogicalResult IfOp::canonicalize(IfOp op, PatternRewriter &rewriter) {
 //===----------------------------------------------------------------------===//
 
 LogicalResult AssertOp::canonicalize(AssertOp op, PatternRewriter &rewriter) {
-  if (getConstantCondition(op.getCondition()) != true)
+  if (getConstantScalar(op.getCondition()).value_or(0) == 0)
     return failure();
   rewriter.eraseOp(op);
   return success();

@@ -11,15 +11,21 @@ static LogicalResult verifyEndsIn(Region &region, StringRef name) {
          << Terminator::getOperationName();
 }
 
+static bool haveSameElements(Type lhs, Type rhs) {
+  return getElementTypeOrSelf(lhs) == getElementTypeOrSelf(rhs) &&
+         isList(lhs) == isList(rhs);
+}
+
 /// Checks that `values` can become the results of `op`.
 static LogicalResult verifyFitResults(Operation *op, ValueRange values,
-                                      StringRef name) {
+                                      StringRef name,
+                                      bool (*fits)(Type, Type)) {
   if (values.size() != op->getNumResults())
     return op->emitOpError() << "has " << op->getNumResults() << " results but "
                              << values.size() << " " << name << "s";
   for (auto [index, value, type] :
        llvm::enumerate(values, op->getResultTypes()))
-    if (!areCompatible(value.getType(), type))
+    if (!fits(value.getType(), type))
       return op->emitOpError()
              << name << " " << index << " is " << value.getType()
              << ", which does not fit " << type;
@@ -58,9 +64,11 @@ LogicalResult WhileOp::verify() {
   for (Region *region : getRegions())
     if (!llvm::equal(region->getArgumentTypes(), getResultTypes()))
       return emitOpError("needs region arguments of its results' types");
-  if (failed(verifyFitResults(*this, getInits(), "initial value")))
+  if (failed(verifyFitResults(*this, getInits(), "initial value",
+                              haveSameElements)))
     return failure();
-  return verifyFitResults(*this, getYieldOp().getValues(), "yielded value");
+  return verifyFitResults(*this, getYieldOp().getValues(), "yielded value",
+                          haveSameElements);
 }
 
 ParseResult WhileOp::parse(OpAsmParser &parser, OperationState &state) {
@@ -104,7 +112,7 @@ void WhileOp::print(OpAsmPrinter &printer) {
 }
 
 //===----------------------------------------------------------------------===//
-// IfOp
+// IfOp and CaseOp
 //===----------------------------------------------------------------------===//
 
 void IfOp::build(OpBuilder &, OperationState &state, TypeRange resultTypes,
@@ -119,13 +127,32 @@ YieldOp IfOp::getThenYield() { return cast<YieldOp>(getThenBlock()->back()); }
 
 YieldOp IfOp::getElseYield() { return cast<YieldOp>(getElseBlock()->back()); }
 
-LogicalResult IfOp::verify() {
-  for (Region *region : getRegions())
-    if (failed(verifyEndsIn<YieldOp>(*region, "branches")) ||
-        failed(verifyFitResults(*this, region->front().back().getOperands(),
-                                "yielded value")))
+SmallVector<YieldOp, 2> getYields(Operation *conditional) {
+  return llvm::map_to_vector<2>(conditional->getRegions(), [](Region &branch) {
+    return cast<YieldOp>(branch.front().back());
+  });
+}
+
+static LogicalResult verifyBranches(Operation *op) {
+  for (Region &region : op->getRegions())
+    if (failed(verifyEndsIn<YieldOp>(region, "branches")) ||
+        failed(verifyFitResults(op, region.front().back().getOperands(),
+                                "yielded value", areCompatible)))
       return failure();
   return success();
+}
+
+LogicalResult IfOp::verify() { return verifyBranches(*this); }
+
+LogicalResult CaseOp::verify() {
+  if (getBranches().empty())
+    return emitOpError("needs a branch");
+  TensorType index = getIndex().getType();
+  if (index.hasRank() && index.getRank() != 0)
+    return emitError() << "the index of a case must be a scalar, but has the "
+                          "shape "
+                       << formatShape(index);
+  return verifyBranches(*this);
 }
 
 } // namespace mlir::graft::tg

@@ -7,7 +7,7 @@
 #include "llvm/ADT/TypeSwitch.h"
 
 #define GET_TYPEDEF_CLASSES
-#include "graft/Dialect/TG/IR/NodeTypes.cpp.inc"
+#include "graft/Dialect/TG/IR/TGTypes.cpp.inc"
 
 #define GET_ATTRDEF_CLASSES
 #include "graft/Dialect/TG/IR/NodeAttrs.cpp.inc"
@@ -20,7 +20,7 @@ namespace mlir::graft::tg {
 void TGDialect::registerNodes() {
   addTypes<
 #define GET_TYPEDEF_LIST
-#include "graft/Dialect/TG/IR/NodeTypes.cpp.inc"
+#include "graft/Dialect/TG/IR/TGTypes.cpp.inc"
       >();
   addAttributes<
 #define GET_ATTRDEF_LIST

@@ -20,16 +20,21 @@ std::string formatShape(ArrayRef<int64_t> shape) {
   return "[" + llvm::join(sizes, ", ") + "]";
 }
 
+std::string formatShape(Type type) {
+  auto ranked = dyn_cast<RankedTensorType>(type);
+  return ranked ? formatShape(ranked.getShape()) : "<unknown>";
+}
+
 bool areCompatible(Type lhs, Type rhs) {
   return getElementTypeOrSelf(lhs) == getElementTypeOrSelf(rhs) &&
          succeeded(verifyCompatibleShape(lhs, rhs));
 }
 
-TensorType meetTypes(Type lhs, Type rhs) {
+Type meetTypes(Type lhs, Type rhs) {
   auto left = dyn_cast<RankedTensorType>(lhs);
   auto right = dyn_cast<RankedTensorType>(rhs);
   if (!left || !right)
-    return cast<TensorType>(left ? lhs : rhs);
+    return left ? lhs : rhs;
   Shape shape(left.getShape());
   for (auto [size, other] : llvm::zip_equal(shape, right.getShape()))
     if (ShapedType::isDynamic(size))
@@ -37,7 +42,9 @@ TensorType meetTypes(Type lhs, Type rhs) {
   return left.clone(shape);
 }
 
-TensorType joinTypes(Type lhs, Type rhs) {
+Type joinTypes(Type lhs, Type rhs) {
+  if (lhs == rhs)
+    return lhs;
   auto left = dyn_cast<RankedTensorType>(lhs);
   auto right = dyn_cast<RankedTensorType>(rhs);
   if (!left || !right || left.getRank() != right.getRank())

@@ -50,6 +50,22 @@ bool isKnownNonNegative(Value value) {
          isKnownNonNegative(value, /*depth=*/3);
 }
 
+OpFoldResult matchIota(Value vector) {
+  Type element = getElementTypeOrSelf(vector);
+  if (!element.isSignlessInteger(32) && !element.isSignlessInteger(64))
+    return {};
+  if (DenseIntElementsAttr constant;
+      matchPattern(vector, m_Constant(&constant)))
+    return llvm::equal(constant, llvm::seq<uint64_t>(constant.size()))
+               ? Builder(vector.getContext()).getI64IntegerAttr(constant.size())
+               : OpFoldResult();
+  if (auto iota = vector.getDefiningOp<IotaOp>())
+    return iota.getMixedSizes().front();
+  // As in TensorFlow, a count that a graph holds as i32 must fit.
+  auto conversion = vector.getDefiningOp<CastOp>();
+  return conversion ? matchIota(conversion.getInput()) : OpFoldResult();
+}
+
 static bool hasStaticShape(Value value) {
   return getTensorType(value).hasStaticShape();
 }

@@ -47,6 +47,39 @@ static void printElementwiseTypes(OpAsmPrinter &printer, Operation *op,
   printer << op->getResultTypes();
 }
 
+/// Parses `[%a, %b : types]`, `[%size, %other_size]` or nothing.
+static ParseResult
+parseShownValues(OpAsmParser &parser,
+                 SmallVectorImpl<OpAsmParser::UnresolvedOperand> &values,
+                 SmallVectorImpl<Type> &types) {
+  if (failed(parser.parseOptionalLSquare()))
+    return success();
+  if (parser.parseOperandList(values) ||
+      parser.parseOptionalColonTypeList(types))
+    return failure();
+  if (types.empty())
+    types.resize(values.size(),
+                 RankedTensorType::get({}, parser.getBuilder().getI64Type()));
+  return parser.parseRSquare();
+}
+
+static void printShownValues(OpAsmPrinter &printer, Operation *op,
+                             ValueRange values, TypeRange types) {
+  if (values.empty())
+    return;
+  Type size = RankedTensorType::get({}, IntegerType::get(op->getContext(), 64));
+  printer << " [" << values;
+  if (!llvm::all_of(types, [&](Type type) { return type == size; }))
+    printer << " : " << types;
+  printer << "]";
+}
+
+template <typename... Effects>
+static void
+addEffects(SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  (effects.emplace_back(Effects::get()), ...);
+}
+
 #include "graft/Dialect/TG/IR/TGEnums.cpp.inc"
 
 #define GET_OP_CLASSES

@@ -1,1 +1,9 @@
-graft_library(GraftTGTransforms Expr.cpp ShapeRefinement.cpp LINKS GraftTG)
+graft_library(GraftTGTransforms
+  Expr.cpp
+  Invariants.cpp
+  LoopRefinement.cpp
+  ShapeRefinement.cpp
+  SinkListUpdates.cpp
+  LINKS
+  GraftTG
+)

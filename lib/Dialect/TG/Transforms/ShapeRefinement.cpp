@@ -1,152 +1,73 @@
 #include "graft/Dialect/TG/Transforms/ShapeRefinement.h"
 
-#include "graft/Dialect/TG/IR/NodeName.h"
-#include "graft/Dialect/TG/IR/TGOps.h"
+#include "Invariants.h"
+#include "Refiner.h"
 #include "graft/Dialect/TG/Transforms/Passes.h"
 #include "mlir/IR/Verifier.h"
-#include "mlir/Rewrite/PatternApplicator.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
-
-#include <thread>
 
 namespace mlir::graft::tg {
 
+#define GEN_PASS_DEF_CHECKSHAPEINVARIANTSPASS
+#define GEN_PASS_DEF_INFERSHAPEINVARIANTSPASS
 #define GEN_PASS_DEF_INFERSHAPESPASS
 #include "graft/Dialect/TG/Transforms/Passes.h.inc"
-
-using Types = SmallVector<Type>;
-
-//===----------------------------------------------------------------------===//
-// Diagnostics
-//===----------------------------------------------------------------------===//
-
-/// "loop 'name'", or "the loop" if it has none.
-static std::string describe(StringRef noun, Operation *op) {
-  StringRef name = getNodeName(op->getLoc());
-  return (name.empty() ? "the " + noun : noun + " '" + name + "'").str();
-}
-
-static InFlightDiagnostic emitVariableError(WhileOp loop, size_t variable) {
-  return emitError(loop.getLoc())
-         << "variable " << variable << " of " << describe("loop", loop) << " ";
-}
-
-static bool haveDifferentRanks(Type lhs, Type rhs) {
-  auto left = dyn_cast<RankedTensorType>(lhs);
-  auto right = dyn_cast<RankedTensorType>(rhs);
-  return left && right && left.getRank() != right.getRank();
-}
-
-/// Checks that the values that `loop` yields fit `invariants`.
-static LogicalResult verifyYields(WhileOp loop, TypeRange invariants) {
-  for (auto [index, next, invariant] :
-       llvm::enumerate(loop.getYieldOp().getValues(), invariants)) {
-    if (areCompatible(next.getType(), invariant))
-      continue;
-    InFlightDiagnostic error = emitVariableError(loop, index)
-                               << "becomes " << next.getType()
-                               << ", which does not fit its shape invariant "
-                               << invariant
-                               << "; loosen it in shape_invariants";
-    error.attachNote(next.getLoc()) << "the shape changes here";
-    return error;
-  }
-  return success();
-}
-
-/// Checks that no trip changes the rank of a variable.
-static LogicalResult verifyRanks(WhileOp loop) {
-  for (auto [index, next, type] :
-       llvm::enumerate(loop.getYieldOp().getValues(), loop.getResultTypes())) {
-    if (!haveDifferentRanks(next.getType(), type))
-      continue;
-    InFlightDiagnostic error = emitVariableError(loop, index)
-                               << "enters as " << type << " but becomes "
-                               << next.getType()
-                               << "; give it the same rank on every trip";
-    error.attachNote(next.getLoc()) << "the rank changes here";
-    return error;
-  }
-  return success();
-}
-
-/// Runs `action`, and keeps its first diagnostic rather than reporting any.
-static LogicalResult attempt(MLIRContext *context,
-                             std::optional<Diagnostic> &firstError,
-                             function_ref<LogicalResult()> action) {
-  // Handlers are shared with the threads that refine other functions.
-  std::thread::id thread = std::this_thread::get_id();
-  ScopedDiagnosticHandler handler(context, [&](Diagnostic &diagnostic) {
-    if (std::this_thread::get_id() != thread)
-      return failure();
-    if (!firstError)
-      firstError = std::move(diagnostic);
-    return success();
-  });
-  return action();
-}
 
 //===----------------------------------------------------------------------===//
 // Refiner
 //===----------------------------------------------------------------------===//
 
-namespace {
-class Refiner {
-public:
-  Refiner(MLIRContext *context, const FrozenRewritePatternSet &patterns,
-          RewriteHook hook)
-      : rewriter(context), applicator(patterns), hook(hook) {
-    applicator.applyDefaultCostModel();
-  }
+Refiner::Refiner(MLIRContext *context, const FrozenRewritePatternSet &patterns,
+                 Invariants invariants, RewriteHook hook,
+                 const size_t *revisions)
+    : rewriter(context), applicator(patterns), invariants(invariants),
+      hook(hook), revisions(revisions) {
+  applicator.applyDefaultCostModel();
+}
 
-  LogicalResult refineRegions(Operation *op);
+LogicalResult Refiner::refine(func::FuncOp function) {
+  if (function.isExternal())
+    return success();
+  if (!function.getBody().hasOneBlock())
+    return function.emitError(
+        "expected one block; write control flow with tg.while and tg.if");
+  numberLoops(function);
+  LogicalResult outcome = refineRegion(function.getBody());
+  eraseLoopNumbers(function);
+  function.setType(rewriter.getFunctionType(
+      function.getArgumentTypes(),
+      function.front().getTerminator()->getOperandTypes()));
+  return outcome;
+}
 
-private:
-  /// Whether `op` was changed or replaced, and so needs another visit.
-  FailureOr<bool> visit(Operation *op);
-  bool fold(Operation *op);
-  LogicalResult refineBranches(IfOp op);
-  LogicalResult refineLoop(WhileOp loop);
-  LogicalResult findFixedPoint(WhileOp loop, Types types);
-
-  PatternRewriter rewriter;
-  PatternApplicator applicator;
-  RewriteHook hook;
-};
-} // namespace
-
-LogicalResult Refiner::refineRegions(Operation *op) {
-  for (Region &region : op->getRegions()) {
-    for (Block &block : region) {
-      Operation *done = nullptr;
-      while (Operation *next = done ? done->getNextNode() : &block.front()) {
-        FailureOr<bool> changed = visit(next);
-        if (failed(changed))
-          return failure();
-        if (!*changed)
-          done = next;
-      }
-    }
+LogicalResult Refiner::refineRegion(Region &region) {
+  Operation *done = nullptr;
+  while (Operation *next =
+             done ? done->getNextNode() : &region.front().front()) {
+    FailureOr<bool> changed = visit(next);
+    if (failed(changed))
+      return failure();
+    if (!*changed)
+      done = next;
   }
   return success();
 }
 
-/// Adds what the operands of `op` now say to its result's type.
-static void inferResultType(Operation *op) {
+/// Adds what the operands of `op` now say to its results' types.
+static void inferResultTypes(Operation *op) {
   Types inferred;
-  if (isa<BitcastOp, CastOp, EnsureShapeOp>(op)) {
+  if (auto inference = dyn_cast<InferTypeOpInterface>(op)) {
+    if (failed(inference.inferReturnTypes(
+            op->getContext(), op->getLoc(), op->getOperands(),
+            op->getRawDictionaryAttrs(), op->getPropertiesStorage(),
+            op->getRegions(), inferred)))
+      return;
+  } else if (hasInferredType(op) || isa<EnsureShapeOp>(op)) {
     inferred.push_back(
         cast<TensorType>(op->getOperand(0).getType())
             .cloneWith(std::nullopt, getElementTypeOrSelf(op->getResult(0))));
-  } else if (auto inference = dyn_cast<InferTypeOpInterface>(op);
-             !inference ||
-             failed(inference.inferReturnTypes(
-                 op->getContext(), op->getLoc(), op->getOperands(),
-                 op->getRawDictionaryAttrs(), op->getPropertiesStorage(),
-                 op->getRegions(), inferred))) {
-    return;
   }
-  for (auto [result, type] : llvm::zip_equal(op->getResults(), inferred))
+  for (auto [result, type] : llvm::zip(op->getResults(), inferred))
     result.setType(meetTypes(result.getType(), type));
 }
 
@@ -159,17 +80,22 @@ FailureOr<bool> Refiner::visit(Operation *op) {
     return false;
 
   if (auto loop = dyn_cast<WhileOp>(op))
-    return failed(refineLoop(loop)) ? FailureOr<bool>() : false;
-  if (auto branches = dyn_cast<IfOp>(op)) {
+    return refineLoop(loop);
+  if (isConditional(op)) {
     // An untaken branch need not make sense for these shapes.
-    if (succeeded(branches.inlineTakenBranch(rewriter)))
+    if (succeeded(inlineTakenBranch(op, rewriter)))
       return true;
-    return failed(refineBranches(branches)) ? FailureOr<bool>() : false;
+    return failed(refineBranches(op)) ? FailureOr<bool>() : false;
   }
 
+  // An op whose type was dropped with an invariant is valid only with a new
+  // one.
+  if (llvm::any_of(op->getResultTypes(), llvm::IsaPred<UnrankedTensorType>) &&
+      llvm::none_of(op->getOperandTypes(), llvm::IsaPred<UnrankedTensorType>))
+    inferResultTypes(op);
   if (failed(verify(op)))
     return failure();
-  inferResultType(op);
+  inferResultTypes(op);
   rewriter.setInsertionPoint(op);
   return fold(op) || succeeded(applicator.matchAndRewrite(op, rewriter));
 }
@@ -183,94 +109,47 @@ bool Refiner::fold(Operation *op) {
   return true;
 }
 
-LogicalResult Refiner::refineBranches(IfOp op) {
-  if (failed(refineRegions(op)))
+bool Refiner::skipFailedCode() {
+  if (skippedCode)
+    *skippedCode = true;
+  return skippedCode != nullptr;
+}
+
+LogicalResult Refiner::refineBranches(Operation *conditional) {
+  SmallVector<Operation *> yields;
+  for (Region &branch : conditional->getRegions()) {
+    if (succeeded(refineRegion(branch)))
+      yields.push_back(branch.front().getTerminator());
+    else if (!skipFailedCode())
+      return failure();
+  }
+  if (yields.empty())
     return failure();
-  for (auto [index, result, onTrue, onFalse] :
-       llvm::enumerate(op.getResults(), op.getThenYield().getOperandTypes(),
-                       op.getElseYield().getOperandTypes())) {
+
+  for (auto [index, result] : llvm::enumerate(conditional->getResults())) {
+    auto emitIs = [&, index = index](Type type) {
+      return emitError(conditional->getLoc())
+             << "result " << index << " of "
+             << describe("conditional", conditional) << " is " << type
+             << " in one branch";
+    };
     Type declared = result.getType();
-    bool fits =
-        areCompatible(onTrue, declared) && areCompatible(onFalse, declared);
-    if (!fits || haveDifferentRanks(onTrue, onFalse)) {
-      InFlightDiagnostic error = emitError(op.getLoc())
-                                 << "result " << index << " of "
-                                 << describe("conditional", op) << " is "
-                                 << onTrue << " in one branch and " << onFalse
-                                 << " in the other";
-      return fits ? error << "; give both the same rank"
-                  : error << ", but is declared as " << declared;
+    Type first = yields.front()->getOperand(index).getType();
+    Type joined;
+    for (Operation *yield : yields) {
+      Type type = yield->getOperand(index).getType();
+      if (!areCompatible(type, declared))
+        return emitIs(type) << ", but is declared as " << declared;
+      if (haveDifferentRanks(first, type) && invariants == Invariants::Sharpen)
+        return emitIs(first) << " and " << type
+                             << " in another, so its rank depends on input "
+                                "values; give all the same rank";
+      type = meetTypes(type, declared);
+      joined = joined ? joinTypes(joined, type) : type;
     }
-    result.setType(
-        joinTypes(meetTypes(onTrue, declared), meetTypes(onFalse, declared)));
+    result.setType(joined);
   }
   return success();
-}
-
-LogicalResult Refiner::refineLoop(WhileOp loop) {
-  Types types;
-  for (auto [index, init, invariant] :
-       llvm::enumerate(loop.getInits().getTypes(), loop.getResultTypes())) {
-    if (!areCompatible(init, invariant))
-      return emitVariableError(loop, index)
-             << "enters as " << init
-             << ", which does not fit its shape invariant " << invariant;
-    types.push_back(meetTypes(init, invariant));
-  }
-  if (!llvm::equal(types, loop.getResultTypes()))
-    return findFixedPoint(loop, std::move(types));
-  return failure(failed(refineRegions(loop)) ||
-                 failed(verifyYields(loop, loop.getResultTypes())));
-}
-
-/// The rank of `type`, and only the sizes that `invariant` gives.
-static Type forgetSizes(Type type, Type invariant) {
-  auto ranked = dyn_cast<RankedTensorType>(type);
-  if (!ranked)
-    return invariant;
-  return meetTypes(ranked.clone(Shape(ranked.getRank(), ShapedType::kDynamic)),
-                   invariant);
-}
-
-/// Assumes that the variables have `types` on every trip, and widens them until
-/// that is true. Refining bakes the assumption in, so each try is on a copy.
-LogicalResult Refiner::findFixedPoint(WhileOp loop, Types types) {
-  Types invariants(loop.getResultTypes());
-  std::optional<Diagnostic> firstError;
-  while (true) {
-    rewriter.setInsertionPoint(loop);
-    OwningOpRef trial = cast<WhileOp>(rewriter.clone(*loop));
-    for (auto [index, type] : llvm::enumerate(types))
-      trial->setInvariant(index, type);
-    LogicalResult outcome = attempt(loop.getContext(), firstError, [&] {
-      return failure(failed(refineRegions(*trial)) ||
-                     failed(verifyYields(*trial, invariants)));
-    });
-    if (succeeded(outcome) && failed(verifyRanks(*trial)))
-      return failure();
-
-    // An error may be in code that never runs with the first trip's sizes.
-    Types widened;
-    for (auto [type, next, invariant] : llvm::zip_equal(
-             types, trial->getYieldOp().getOperandTypes(), invariants))
-      widened.push_back(failed(outcome)
-                            ? forgetSizes(type, invariant)
-                            : joinTypes(type, meetTypes(next, invariant)));
-    if (widened != types) {
-      types = std::move(widened);
-      continue;
-    }
-    if (failed(outcome)) {
-      if (firstError)
-        loop.getContext()->getDiagEngine().emit(std::move(*firstError));
-      return failure();
-    }
-    loop.getCond().takeBody(trial->getCond());
-    loop.getBody().takeBody(trial->getBody());
-    for (auto [index, type] : llvm::enumerate(types))
-      loop.setInvariant(index, type);
-    return success();
-  }
 }
 
 //===----------------------------------------------------------------------===//
@@ -293,37 +172,62 @@ static void forwardCaptures(func::FuncOp function) {
   function.walk([&](Operation *op) {
     if (auto loop = dyn_cast<WhileOp>(op))
       (void)loop.forwardUnchangedVariables(rewriter);
-    else if (auto branches = dyn_cast<IfOp>(op))
-      (void)branches.forwardCommonResults(rewriter);
+    else if (isConditional(op))
+      (void)forwardCommonResults(op, rewriter);
   });
 }
 
-LogicalResult refineShapes(func::FuncOp function, RewriteHook hook) {
-  if (function.isExternal())
-    return success();
-  if (!function.getBody().hasOneBlock())
-    return function.emitError(
-        "expected one block; write control flow with tg.while and tg.if");
+LogicalResult refineShapes(func::FuncOp function, RewriteHook hook,
+                           const size_t *revisions) {
   MLIRContext *context = function.getContext();
   FrozenRewritePatternSet patterns = getCanonicalizations(context);
   forwardCaptures(function);
-  if (failed(Refiner(context, patterns, hook).refineRegions(function)))
+  if (failed(Refiner(context, patterns, Refiner::Invariants::Sharpen, hook,
+                     revisions)
+                 .refine(function)))
     return failure();
-  function.setType(
-      FunctionType::get(context, function.getArgumentTypes(),
-                        function.front().getTerminator()->getOperandTypes()));
   // The result is right whether or not the patterns converge.
   (void)applyPatternsGreedily(function, patterns);
   return success();
 }
 
 namespace {
+
 struct InferShapesPass : impl::InferShapesPassBase<InferShapesPass> {
   void runOnOperation() override {
     if (failed(refineShapes(getOperation())))
       signalPassFailure();
   }
 };
-} // namespace
 
+struct CheckShapeInvariantsPass
+    : impl::CheckShapeInvariantsPassBase<CheckShapeInvariantsPass> {
+  void runOnOperation() override {
+    FrozenRewritePatternSet patterns = getCanonicalizations(&getContext());
+    if (failed(Refiner(&getContext(), patterns, Refiner::Invariants::Keep,
+                       nullptr, nullptr)
+                   .refine(getOperation())))
+      signalPassFailure();
+  }
+};
+
+struct InferShapeInvariantsPass
+    : impl::InferShapeInvariantsPassBase<InferShapeInvariantsPass> {
+  void runOnOperation() override {
+    // Dropping one invariant may change the type of another's initial value.
+    SmallVector<std::pair<WhileOp, unsigned>> unwritten;
+    getOperation().walk([&](WhileOp loop) {
+      for (auto [index, init, invariant] :
+           llvm::enumerate(loop.getInits().getTypes(), loop.getResultTypes()))
+        if (init == invariant)
+          unwritten.emplace_back(loop, index);
+    });
+    for (auto [loop, variable] : unwritten)
+      dropInvariant(loop, variable);
+    if (failed(refineShapes(getOperation())))
+      signalPassFailure();
+  }
+};
+
+} // namespace
 } // namespace mlir::graft::tg

@@ -1,6 +1,6 @@
 graft_tablegen_pair(TGBase.td TGDialect dialect -dialect=tg)
 graft_tablegen_pair(TGEnums.td TGEnums enum)
 graft_tablegen_pair(TGOps.td TGOps op)
-graft_tablegen_pair(NodeTypes.td NodeTypes typedef -typedefs-dialect=tg)
+graft_tablegen_pair(TGTypes.td TGTypes typedef -typedefs-dialect=tg)
 graft_tablegen_pair(NodeTypes.td NodeAttrs attrdef -attrdefs-dialect=tg)
 graft_tablegen_pair(NodeOps.td NodeOps op)

@@ -1,6 +1,7 @@
 #ifndef GRAFT_DIALECT_TG_IR_CONTROLFLOWOPS_TD
 #define GRAFT_DIALECT_TG_IR_CONTROLFLOWOPS_TD
 
+include "graft/Dialect/TG/IR/ListTypes.td"
 include "graft/Dialect/TG/IR/TypedOpBase.td"
 
 def TG_WhileOp : TG_Op<"while", [RecursiveMemoryEffects]> {
@@ -16,7 +17,10 @@ def TG_WhileOp : TG_Op<"while", [RecursiveMemoryEffects]> {
 
     - (C1) Each variable has one initial value, one argument in each region, one
       yielded value and one result.
-    - (C2) Initial and yielded values fit their invariants.
+    - (C2) These all have the same element type.
+    - (C3) Initial and yielded values fit their invariants. This is for
+      `--tg-check-shape-invariants` to check, so that a loop without invariants
+      can be written for `--tg-infer-shape-invariants`.
 
     ```mlir
     // Doubles the length of %x, %n times.
@@ -31,8 +35,8 @@ def TG_WhileOp : TG_Op<"while", [RecursiveMemoryEffects]> {
     }
     ```
   }];
-  let arguments = (ins Variadic<AnyTensor>:$inits);
-  let results = (outs Variadic<AnyTensor>:$results);
+  let arguments = (ins Variadic<TG_Value>:$inits);
+  let results = (outs Variadic<TG_Value>:$results);
   let regions = (region SizedRegion<1>:$cond, SizedRegion<1>:$body);
 
   let skipDefaultBuilders = 1;
@@ -75,7 +79,7 @@ def TG_IfOp : TG_Op<"if", [RecursiveMemoryEffects, NoRegionArguments]> {
     ```
   }];
   let arguments = (ins AnyTensor:$condition);
-  let results = (outs Variadic<AnyTensor>:$results);
+  let results = (outs Variadic<TG_Value>:$results);
   let regions = (region SizedRegion<1>:$then_region, SizedRegion<1>:$else_region);
 
   let skipDefaultBuilders = 1;
@@ -88,17 +92,40 @@ def TG_IfOp : TG_Op<"if", [RecursiveMemoryEffects, NoRegionArguments]> {
     Block *getElseBlock() { return &getElseRegion().front(); }
     YieldOp getThenYield();
     YieldOp getElseYield();
-
-    /// Makes the users of each result that both branches agree on use the
-    /// yielded value instead. Fails if there are none.
-    LogicalResult forwardCommonResults(RewriterBase &rewriter);
-
-    /// Replaces the op by one branch. Fails unless the condition is constant.
-    LogicalResult inlineTakenBranch(RewriterBase &rewriter);
   }];
   let assemblyFormat = [{
     $condition `:` type($condition) (`->` type($results)^)? $then_region
     `else` $else_region attr-dict
+  }];
+  let hasVerifier = 1;
+  let hasCanonicalizeMethod = 1;
+}
+
+def TG_CaseOp : TG_Op<"case", [RecursiveMemoryEffects, NoRegionArguments]> {
+  let summary = "Run one of several regions";
+  let description = [{
+    Runs the region with the number `index`, or the last if there is no such
+    region. The others do not run. All may use values from outside.
+
+    - (C1) There is at least one region.
+    - (C2) Each region yields one value for each result, which fits its type.
+    - (C3) The index is a scalar.
+
+    ```mlir
+    %y = tg.case %i : tensor<i32> -> tensor<2xf32> {
+      tg.yield %a : tensor<2xf32>
+    }, {
+      tg.yield %b : tensor<2xf32>
+    }, {
+      tg.yield %c : tensor<2xf32>
+    }
+    ```
+  }];
+  let arguments = (ins TensorOf<[I32]>:$index);
+  let results = (outs Variadic<TG_Value>:$results);
+  let regions = (region VariadicRegion<SizedRegion<1>>:$branches);
+  let assemblyFormat = [{
+    $index `:` type($index) (`->` type($results)^)? $branches attr-dict
   }];
   let hasVerifier = 1;
   let hasCanonicalizeMethod = 1;
@@ -117,25 +144,32 @@ def TG_ConditionOp : TG_Op<"condition", [
 }
 
 def TG_YieldOp : TG_Op<"yield", [
-    Pure, Terminator, ParentOneOf<["WhileOp", "IfOp"]>]> {
+    Pure, Terminator, ParentOneOf<["WhileOp", "IfOp", "CaseOp"]>]> {
   let summary = "End a loop's body or a branch";
-  let arguments = (ins Variadic<AnyTensor>:$values);
+  let arguments = (ins Variadic<TG_Value>:$values);
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
 }
 
 def TG_AssertOp : TG_Op<"assert", [MemoryEffects<[MemWrite]>]> {
   let summary = "Fail the call unless a condition holds";
   let description = [{
-    Each `{}` in the message stands for the next value. A `{}` beyond the values
-    is printed as it is.
+    Each `{}` in the message stands for the next value, of which it shows the
+    first `summarize` elements. A `{}` beyond the values is printed as it is.
+    Types may be left out if all are `tensor<i64>`.
 
     ```mlir
-    tg.assert %ok, "expected {} rows but got {}" [%m, %n]
+    tg.assert %ok, "expected {} rows in {}" [%m, %x : tensor<i64>, tensor<?x2xf32>]
     ```
   }];
   let arguments = (ins TG_Bool:$condition, StrAttr:$message,
-                       Variadic<TG_Size>:$values);
-  let assemblyFormat = "$condition `,` $message (` ` `[` $values^ `]`)? attr-dict";
+                       Variadic<TG_TensorOf<[I1] # TG_Reals,
+                                            "real numbers or bools">>:$values,
+                       DefaultValuedAttr<
+                           ConfinedAttr<TG_IntAttr, [IntMinValue<0>, IntMaxValue<64>]>,
+                           "3">:$summarize);
+  let assemblyFormat = [{
+    $condition `,` $message `` custom<ShownValues>($values, type($values)) attr-dict
+  }];
   let hasCanonicalizeMethod = 1;
 }
 

@@ -5,14 +5,12 @@
 #define GRAFT_DIALECT_TG_IR_NODEOPS_H
 
 #include "graft/Dialect/TG/IR/TGDialect.h"
+#include "graft/Dialect/TG/IR/TGTypes.h"
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OpImplementation.h"
 #include "mlir/IR/RegionKindInterface.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
-
-#define GET_TYPEDEF_CLASSES
-#include "graft/Dialect/TG/IR/NodeTypes.h.inc"
 
 #define GET_ATTRDEF_CLASSES
 #include "graft/Dialect/TG/IR/NodeAttrs.h.inc"

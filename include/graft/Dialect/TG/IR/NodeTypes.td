@@ -2,11 +2,6 @@
 #define GRAFT_DIALECT_TG_IR_NODETYPES_TD
 
 include "graft/Dialect/TG/IR/TGBase.td"
-include "mlir/IR/AttrTypeBase.td"
-
-class TG_Type<string name, string keyword> : TypeDef<TG_Dialect, name> {
-  let mnemonic = keyword;
-}
 
 def TG_ControlType : TG_Type<"Control", "control"> {
   let summary = "a control edge, which orders two nodes and carries no data";

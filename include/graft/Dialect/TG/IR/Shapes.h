@@ -33,19 +33,22 @@ RankedTensorType getTypeWithSizes(ArrayRef<int64_t> sizes, Type elementType);
 /// A shape as users write it: "[2, ?]".
 std::string formatShape(ArrayRef<int64_t> shape);
 
+/// The same for a tensor type, whose rank may be unknown.
+std::string formatShape(Type type);
+
 /// Whether two sizes may be equal at run time.
 inline bool mayBeEqual(int64_t lhs, int64_t rhs) {
   return lhs == rhs || ShapedType::isDynamic(lhs) || ShapedType::isDynamic(rhs);
 }
 
-/// Whether some tensor has both types.
+/// Whether some tensor or list has both types.
 bool areCompatible(Type lhs, Type rhs);
 
 /// All that either of two compatible types says.
-TensorType meetTypes(Type lhs, Type rhs);
+Type meetTypes(Type lhs, Type rhs);
 
 /// What both types say. They have the same element type.
-TensorType joinTypes(Type lhs, Type rhs);
+Type joinTypes(Type lhs, Type rhs);
 
 /// The sum of two sizes, unknown if either is or if it overflows.
 int64_t addSizes(int64_t lhs, int64_t rhs);

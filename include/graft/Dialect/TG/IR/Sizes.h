@@ -21,6 +21,9 @@ bool areSameSize(Value lhs, Value rhs);
 /// Whether `value` is of signed integers that cannot be negative.
 bool isKnownNonNegative(Value value);
 
+/// The length of `vector` if it is known to be 0, 1, 2, ...; otherwise null.
+OpFoldResult matchIota(Value vector);
+
 /// The scalar at a row-major `offset` in `tensor`, whose shape is static. Where
 /// the tensor was assembled from scalars, this is one of those.
 Value extractElement(OpBuilder &builder, Location location, Value tensor,

@@ -1,6 +1,7 @@
 #ifndef GRAFT_DIALECT_TG_IR_TGBASE_TD
 #define GRAFT_DIALECT_TG_IR_TGBASE_TD
 
+include "mlir/IR/AttrTypeBase.td"
 include "mlir/IR/OpBase.td"
 
 def TG_Dialect : Dialect {
@@ -20,5 +21,9 @@ def TG_Dialect : Dialect {
 
 class TG_Op<string mnemonic, list<Trait> traits = []>
     : Op<TG_Dialect, mnemonic, traits>;
+
+class TG_Type<string name, string keyword> : TypeDef<TG_Dialect, name> {
+  let mnemonic = keyword;
+}
 
 #endif // GRAFT_DIALECT_TG_IR_TGBASE_TD

@@ -91,7 +91,8 @@ public:
   /// Inserts before `anchor`, with its location.
   explicit ExprBuilder(Operation *anchor)
       : ops(anchor->getLoc(), anchor),
-        alwaysRuns(!isa<tg::WhileOp, tg::IfOp>(anchor->getParentOp())) {}
+        alwaysRuns(
+            !isa<tg::CaseOp, tg::IfOp, tg::WhileOp>(anchor->getParentOp())) {}
 
   template <typename Op, typename... Arguments>
   Expr create(Arguments &&...arguments) {

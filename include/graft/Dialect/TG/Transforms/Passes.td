@@ -10,8 +10,9 @@ def InferShapesPass : Pass<"tg-infer-shapes", "::mlir::func::FuncOp"> {
     updates the function's result types. What a type already says is kept.
 
     A loop variable starts from the type of its initial value, and loses each
-    size that a trip may change. It is an error if a variable cannot fit its
-    invariant, or if a rank changes between trips or differs between branches.
+    size that a trip may change. Invariants are checked as by
+    `--tg-check-shape-invariants`, and loops unrolled as by
+    `--tg-infer-shape-invariants`. It is an error if branches differ in rank.
 
     ```mlir
     // Before
@@ -24,6 +25,58 @@ def InferShapesPass : Pass<"tg-infer-shapes", "::mlir::func::FuncOp"> {
     ```
   }];
   let dependentDialects = ["::mlir::graft::tg::TGDialect"];
+}
+
+def CheckShapeInvariantsPass
+    : Pass<"tg-check-shape-invariants", "::mlir::func::FuncOp"> {
+  let summary = "Verify each loop variable against its shape invariant";
+  let description = [{
+    Expects typed `tg` ops. A variable may have any shape that its invariant
+    admits, and an unknown size or rank admits anything. It is an error if its
+    initial value or its next one cannot fit. Where that is undecided, a
+    `tg.assert` checks it at run time. Invariants stay as they are, and the
+    other types are inferred from them.
+
+    ```
+    error: variable 0 of loop 'while' enters with the shape [1, 3] but a trip
+    gives it [2, 3], which does not fit its shape invariant [1, 3]; the
+    invariant [?, 3] would fit
+    ```
+  }];
+  let dependentDialects = ["::mlir::graft::tg::TGDialect"];
+}
+
+def InferShapeInvariantsPass
+    : Pass<"tg-infer-shape-invariants", "::mlir::func::FuncOp"> {
+  let summary = "Give each loop variable the tightest invariant that holds";
+  let description = [{
+    Expects typed `tg` ops. A variable without an `as` may change shape freely,
+    and the types that followed from it are inferred anew. An invariant that is
+    written is checked, and then sharpened. Otherwise as `--tg-infer-shapes`.
+
+    A loop in which a rank changes is unrolled for as long as it does. It is an
+    error if the condition is then not known at compile time.
+
+    ```mlir
+    // Before
+    %r = tg.while (%v = %x : tensor<1x3xf32>) { ... } do {
+      %w = tg.concat %v, %v along 0 : ...
+      tg.yield %w : tensor<2x3xf32>
+    }
+    // After
+    %r = tg.while (%v = %x : tensor<1x3xf32> as tensor<?x3xf32>) ...
+    ```
+  }];
+  let dependentDialects = ["::mlir::graft::tg::TGDialect"];
+}
+
+def SinkListUpdatesPass
+    : Pass<"graft-sink-list-updates", "::mlir::func::FuncOp"> {
+  let summary = "Update each list after its other uses";
+  let description = [{
+    A graph does not order a list's readers and its update, but an update that
+    comes first must copy the list. Internal.
+  }];
 }
 
 #endif // GRAFT_DIALECT_TG_TRANSFORMS_PASSES_TD

@@ -13,7 +13,12 @@ using RewriteHook = function_ref<FailureOr<bool>(Operation *)>;
 
 /// Infers types and folds in one forward walk, since each needs the other, then
 /// canonicalizes. See `--tg-infer-shapes`.
-LogicalResult refineShapes(func::FuncOp function, RewriteHook hook = nullptr);
+///
+/// A hook may rewrite an op by what it has seen of others, such as a list's
+/// read by its writes. It then counts in `revisions` each time that a later op
+/// proves it wrong, and the loops around both are refined again.
+LogicalResult refineShapes(func::FuncOp function, RewriteHook hook = nullptr,
+                           const size_t *revisions = nullptr);
 
 } // namespace mlir::graft::tg
 
