@@ -12,9 +12,10 @@ namespace mlir::graft::kernel {
 namespace {
 
 /// LLVM takes more than linear time over one function, so past this much
-/// unrolling only the likes of counters and shapes become scalars.
+/// unrolling only the likes of counters and shapes become scalars: short lists
+/// of integers, and single numbers.
 constexpr int64_t maxUnrolledCopies = 2048;
-constexpr int64_t alwaysUnrolledCopies = 4;
+constexpr int64_t shortList = 4;
 
 /// A list of values that crosses a region's edge: each sender's operands become
 /// the arguments of `block`, if any, and the op's results if `toResults`.
@@ -103,8 +104,11 @@ private:
     int64_t copiesLeft = maxUnrolledCopies;
     function.walk([&](GenerateOp kernel) {
       std::optional<int64_t> copies = countCopies(kernel);
-      if (copies &&
-          (*copies <= alwaysUnrolledCopies || (copiesLeft -= *copies) >= 0))
+      if (!copies)
+        return;
+      Value element = kernel.getYielded();
+      bool isReal = element && isa<FloatType>(element.getType());
+      if (*copies <= (isReal ? 1 : shortList) || (copiesLeft -= *copies) >= 0)
         smallKernels.insert(kernel);
     });
   }

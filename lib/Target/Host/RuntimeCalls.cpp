@@ -17,6 +17,20 @@ namespace {
 
 using namespace kernel;
 
+/// Thousands of weights that are all live from the start would swamp LLVM's
+/// register allocator.
+void sinkConstants(Block &entry) {
+  DenseSet<Operation *> placed;
+  for (Operation &user : entry)
+    user.walk([&](Operation *op) {
+      for (Value operand : op->getOperands())
+        if (auto constant = operand.getDefiningOp<ConstantOp>();
+            constant && constant->getBlock() == &entry &&
+            placed.insert(constant).second)
+          constant->moveBefore(&user);
+    });
+}
+
 class EntryLowering {
 public:
   EntryLowering(func::FuncOp function, ModuleTables &tables)
@@ -24,6 +38,7 @@ public:
         pointer(getPointerType(b)), i64(b.getI64Type()) {}
 
   void run() {
+    sinkConstants(function.front());
     SmallVector<Operation *> ops;
     function.walk([&](Operation *op) { ops.push_back(op); });
     rewriteArguments();
@@ -97,9 +112,12 @@ private:
 
   void returnUnless(Value condition) { cf::AssertOp::create(b, condition, ""); }
 
-  /// Copies `values`, all of type `element`, into the frame.
+  /// Copies `values`, all of type `element`, into the frame for the next call.
+  /// Calls share the room, or a long program's frame would outgrow the stack.
   Value spill(Type element, ValueRange values) {
-    Value data = allocateInFrame(b, element, std::ssize(values));
+    Value &data = callRooms[{element, values.size()}];
+    if (!data)
+      data = allocateInFrame(b, element, std::ssize(values));
     storeAll(data, values);
     return data;
   }
@@ -184,9 +202,10 @@ private:
     if (memory == Memory::stack) {
       // Only `data` is ever read, as references to it are not counted.
       static_assert(offsetof(GraftBuffer, data) == 0);
-      return spill(pointer,
-                   allocateInFrame(b, getStorageType(element),
-                                   getConstantProduct(sizes).value_or(0)));
+      Value buffer = allocateInFrame(b, pointer, 1);
+      storeAll(buffer, allocateInFrame(b, getStorageType(element),
+                                       getConstantProduct(sizes).value_or(0)));
+      return buffer;
     }
     return askForBuffer(memory == Memory::host
                             ? offsetof(GraftServices, allocate)
@@ -369,6 +388,7 @@ private:
   ScalarBuilder b;
   Type pointer, i64;
   Value context, services, results, resultSizes;
+  DenseMap<std::pair<Type, size_t>, Value> callRooms;
 };
 
 } // namespace
