@@ -23,6 +23,7 @@ add_library(graft_runtime SHARED
   lib/SharedObject.cpp
   lib/ThreadCount.cpp
   lib/ThreadPool.cpp
+  lib/Variables.cpp
   lib/Vulkan/BufferPool.cpp
   lib/Vulkan/Device.cpp
   lib/Vulkan/Features.cpp

@@ -6,9 +6,10 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # Mesa's drivers include lavapipe, which runs Vulkan where there is no GPU.
 build_packages=(
-  ccache clang-22 cmake libc6-dev liblld-22-dev libmlir-22-dev libprotobuf-dev libvulkan-dev
-  libvulkan-volk-dev libxxhash-dev libzstd-dev lld-22 llvm-22-dev llvm-22-tools
-  mesa-vulkan-drivers mlir-22-tools ninja-build protobuf-compiler spirv-tools zlib1g-dev
+  ccache clang-22 cmake libc6-dev libisal-dev liblld-22-dev libmlir-22-dev libprotobuf-dev
+  libsnappy-dev libvulkan-dev libvulkan-volk-dev libxxhash-dev libzstd-dev lld-22 llvm-22-dev
+  llvm-22-tools mesa-vulkan-drivers mlir-22-tools ninja-build protobuf-compiler spirv-tools
+  zlib1g-dev
 )
 test_packages=(
   binutils glslang-tools libgmock-dev libgtest-dev python3-dev python3-venv

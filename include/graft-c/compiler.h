@@ -24,6 +24,10 @@ graft_compile(const char *path, const char *const *flags, size_t flag_count);
 GRAFT_COMPILER_API const char *
 graft_compilation_error(const GraftCompilation *compilation);
 
+/* What a compilation that succeeded warns of, or an empty string. */
+GRAFT_COMPILER_API const char *
+graft_compilation_warnings(const GraftCompilation *compilation);
+
 /* The module, or the text that --emit asked for. It lives as long as the
  * compilation. */
 GRAFT_COMPILER_API const void *

@@ -2,6 +2,7 @@
 
 #include "ModuleWriter.h"
 #include "Report.h"
+#include "VariablePorts.h"
 
 #include "graft/Conversion/Passes.h"
 #include "graft/Dialect/TG/IR/NodeName.h"
@@ -180,6 +181,8 @@ LogicalResult runBackend(ModuleOp module, const BackendOptions &options,
                          raw_ostream &output, raw_ostream *report) {
   if (module.getOps<func::FuncOp>().empty())
     return emitError(module.getLoc()) << "there is no function to compile";
+  if (failed(verifyVariablePorts(module)))
+    return failure();
   std::unique_ptr<Machine> machine =
       Machine::create(options.cpu, module.getLoc());
   if (!machine)

@@ -1,9 +1,11 @@
 graft_library(GraftCompiler
   Backend.cpp
+  Describe.cpp
   Frontend.cpp
   ModuleWriter.cpp
   Registration.cpp
   Report.cpp
+  VariablePorts.cpp
   LINKS
   GraftConversion
   GraftImport

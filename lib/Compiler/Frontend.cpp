@@ -1,7 +1,6 @@
 #include "graft/Compiler/Frontend.h"
 
 #include "graft/Support/Text.h"
-#include "graft/TensorFlow/Import.h"
 #include "graft/TensorFlow/Legalize/Passes.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -15,17 +14,6 @@
 
 namespace mlir::graft {
 
-static void refuseFolder(StringRef path, Location location) {
-  if (llvm::sys::fs::exists(path + "/saved_model.pb") ||
-      llvm::sys::fs::exists(path + "/saved_model.pbtxt"))
-    emitError(location)
-        << "this is a SavedModel, which Graft does not read; "
-           "freeze it, and save the graph with tf.io.write_graph";
-  else
-    emitError(location) << "this is a folder; name a .pb, .pbtxt, .mlir or "
-                           ".mlirbc file";
-}
-
 static OwningOpRef<ModuleOp> parseMLIR(llvm::MemoryBufferRef file,
                                        MLIRContext *context) {
   // The copy is aligned for bytecode, and ends in the null that text needs.
@@ -38,10 +26,14 @@ static OwningOpRef<ModuleOp> parseMLIR(llvm::MemoryBufferRef file,
   return parseSourceFile<ModuleOp>(sources, context);
 }
 
-OwningOpRef<ModuleOp> readModel(StringRef path, MLIRContext *context) {
+OwningOpRef<ModuleOp> readModel(StringRef model,
+                                const tf::ModelOptions &options,
+                                MLIRContext *context) {
+  std::string path = tf::findModelFile(model);
   Location location = FileLineColLoc::get(context, path, 0, 0);
   if (llvm::sys::fs::is_directory(path)) {
-    refuseFolder(path, location);
+    emitError(location) << "this is a folder without a saved_model.pb or a "
+                           "checkpoint's .meta file; name the model's file";
     return nullptr;
   }
   auto file = llvm::MemoryBuffer::getFile(path);
@@ -53,7 +45,7 @@ OwningOpRef<ModuleOp> readModel(StringRef path, MLIRContext *context) {
   if (isBytecode(**file) ||
       llvm::sys::path::extension(path).starts_with_insensitive(".mlir"))
     return parseMLIR(**file, context);
-  return tf::importGraphDef(**file, context);
+  return tf::importModel(**file, options, context);
 }
 
 void buildFromNodesPipeline(OpPassManager &passes,

@@ -1,5 +1,6 @@
 #include "graft/Support/Text.h"
 
+#include "mlir/IR/BuiltinTypes.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
 
@@ -34,6 +35,18 @@ std::string suggestNames(StringRef name, ArrayRef<StringRef> candidates) {
   matches.truncate(std::min(matches.size(), kMaxSuggestions));
   return "; did you mean '" +
          llvm::join(llvm::make_second_range(matches), "' or '") + "'?";
+}
+
+std::string getNumPyName(Type element) {
+  if (element.isInteger(1))
+    return "bool";
+  if (element.isBF16())
+    return "bfloat16";
+  if (auto complex = dyn_cast<ComplexType>(element))
+    return complex.getElementType().isF32() ? "complex64" : "complex128";
+  StringRef kind = element.isUnsignedInteger() ? "uint" : "int";
+  return (isa<FloatType>(element) ? "float" : kind).str() +
+         std::to_string(element.getIntOrFloatBitWidth());
 }
 
 static StringRef getSeverityName(DiagnosticSeverity severity) {

@@ -6,6 +6,7 @@ import importlib
 import os
 import sys
 import threading
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
@@ -19,6 +20,9 @@ def compile(
     *,
     inputs: str | Sequence[str] | None = None,
     outputs: str | Sequence[str] | None = None,
+    signature: str | Sequence[str] | None = None,
+    tags: str | Sequence[str] | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
     target: Literal["cpu", "vulkan"] = "cpu",
     input_shapes: Mapping[str, str | Sequence[int | None]] | None = None,
     cpu: str | None = None,
@@ -30,9 +34,15 @@ def compile(
     """Compiles a model and loads it. Raises graft.Error with the compiler's diagnostics.
 
     Args:
-        model: A GraphDef (.pb, .pbtxt) or Graft's own IR (.mlir, .mlirbc).
-        inputs: The tensors to feed, in order. By default, the placeholders that are needed.
-        outputs: The tensors to return, in order. By default, those that nothing consumes.
+        model: A SavedModel's folder, a GraphDef (.pb, .pbtxt), a MetaGraph (.meta), or Graft's own
+            IR (.mlir, .mlirbc).
+        inputs: The tensors or signature keys to feed, in order. By default, the signature's, or the
+            placeholders that are needed.
+        outputs: The tensors or signature keys to return, in order; "^node" runs a node for its
+            effect. By default, the signature's, or those that nothing consumes.
+        signature: A SavedModel's signature, or several, which become the module's `functions`.
+        tags: Those of the SavedModel's graph to compile. By default, "serve".
+        checkpoint: Where the variables are saved. By default, beside the model.
         target: Where the module runs.
         input_shapes: Shapes by input name, as in {"x": (None, 3)}. None or -1 is any size.
         cpu: The processor to compile for, such as "x86-64-v3". By default, this one.
@@ -44,6 +54,9 @@ def compile(
     values = {
         "inputs": _join(inputs),
         "outputs": _join(outputs),
+        "signature": _join(signature),
+        "tags": _join(tags),
+        "checkpoint": checkpoint and os.fspath(checkpoint),
         "target": target,
         "cpu": cpu,
         "max-host-elements": max_host_elements,
@@ -57,7 +70,9 @@ def compile(
     _load_compiler()
     from graft import _compiler
 
-    contents, findings = _compiler.compile(encode(model), tuple(map(encode, flags)))
+    contents, findings, warned = _compiler.compile(encode(model), tuple(map(encode, flags)))
+    if warned:
+        warnings.warn(warned.removeprefix("warning: "), stacklevel=2)
     return Module(load_native(contents, threads, device), findings)
 
 

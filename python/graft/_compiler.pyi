@@ -1,2 +1,2 @@
-def compile(path: bytes, flags: tuple[bytes, ...], /) -> tuple[bytes, str]:
-    """Returns the module and the report."""
+def compile(path: bytes, flags: tuple[bytes, ...], /) -> tuple[bytes, str, str]:
+    """Returns the module, the report and any warnings."""

@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from types import MappingProxyType
@@ -25,6 +25,10 @@ class Statistics:
     host_waits: int
     uploaded_bytes: int
     downloaded_bytes: int
+
+
+def _make_ports(ports: Iterable[tuple[str, str, tuple[int | None, ...]]]) -> tuple[Port, ...]:
+    return tuple(Port(name, dtype_from_name(dtype), shape) for name, dtype, shape in ports)
 
 
 class Function:
@@ -81,13 +85,10 @@ class Module:
         self._native = native
         #: What graft.compile(..., report=True) found.
         self.report = report
-        functions = {}
-        for index, (name, *signature) in enumerate(native.describe()):
-            inputs, outputs = (
-                tuple(Port(port, dtype_from_name(dtype), shape) for port, dtype, shape in ports)
-                for ports in signature
-            )
-            functions[name] = Function(native, index, name, inputs, outputs)
+        functions = {
+            name: Function(native, index, name, _make_ports(inputs), _make_ports(outputs))
+            for index, (name, inputs, outputs) in enumerate(native.describe())
+        }
         self.functions: Mapping[str, Function] = MappingProxyType(functions)
         self._only = next(iter(functions.values())) if len(functions) == 1 else None
 
@@ -109,6 +110,15 @@ class Module:
     @property
     def outputs(self) -> tuple[Port, ...]:
         return self._function().outputs
+
+    @property
+    def variables(self) -> tuple[Port, ...]:
+        """The variables that last from one call to the next. Those never assigned are constants."""
+        return _make_ports(self._native.variables())
+
+    def reset_variables(self) -> None:
+        """Gives the variables their saved values again, as loading the module anew would."""
+        self._native.reset_variables()
 
     @property
     def target(self) -> Literal["cpu", "vulkan"]:
@@ -139,7 +149,10 @@ class Module:
         self._native.seed(seed)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes a file for graft.load, graft-run or the C API, whole or not at all."""
+        """Writes a file for graft.load, graft-run or the C API, whole or not at all.
+
+        It holds the variables as they were compiled, whatever calls have assigned since.
+        """
         # A loaded module maps its file, so a file is replaced and never overwritten.
         destination = Path(path).resolve()
         draft = destination.parent / f".graft-{uuid.uuid4().hex}"

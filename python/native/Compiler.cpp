@@ -26,7 +26,8 @@ static nb::tuple compile(const nb::bytes &path, const nb::tuple &flags) {
   size_t bytes = 0;
   const void *output = graft_compilation_output(compilation.get(), &bytes);
   return nb::make_tuple(nb::bytes(output, bytes),
-                        decode(graft_compilation_report(compilation.get())));
+                        decode(graft_compilation_report(compilation.get())),
+                        decode(graft_compilation_warnings(compilation.get())));
 }
 
 NB_MODULE(_compiler, module) { module.def("compile", compile); }

@@ -139,6 +139,19 @@ public:
     return functions;
   }
 
+  nb::list describeVariables() const {
+    return describePorts(get(), graft_module_variable);
+  }
+
+  void resetVariables() const {
+    GraftError *error = nullptr;
+    {
+      nb::gil_scoped_release released;
+      error = graft_module_reset_variables(get());
+    }
+    check(error);
+  }
+
   nb::tuple getStatistics() const {
     return nb::make_tuple(statistics.allocations, statistics.system_allocations,
                           statistics.parallel_kernels, statistics.dispatches,
@@ -151,10 +164,9 @@ public:
   GraftStatistics statistics = {};
 
 private:
-  static nb::list describePorts(const GraftFunction *function,
-                                decltype(graft_function_input) getPort) {
+  static nb::list describePorts(const auto *owner, auto getPort) {
     nb::list ports;
-    while (const GraftTensorSpec *port = getPort(function, ports.size()))
+    while (const GraftTensorSpec *port = getPort(owner, ports.size()))
       ports.append(nb::make_tuple(decode(port->name),
                                   graft_dtype_name(port->dtype),
                                   makeShape({port->sizes, port->rank})));
@@ -277,6 +289,8 @@ NB_MODULE(_runtime, module) {
       .def("describe", &Module::describe)
       .def("seed", [](Module &self,
                       uint64_t seed) { graft_module_seed(self.get(), seed); })
+      .def("variables", &Module::describeVariables)
+      .def("reset_variables", &Module::resetVariables)
       .def("statistics", &Module::getStatistics)
       .def("threads",
            [](const Module &self) { return graft_module_threads(self.get()); })

@@ -161,6 +161,23 @@ GraftError *graft_module_open_device(GraftModule *module, const char **name) {
 }
 
 //===----------------------------------------------------------------------===//
+// Variables
+//===----------------------------------------------------------------------===//
+
+size_t graft_module_variable_count(const GraftModule *module) {
+  return module->getVariables().getSpecs().size();
+}
+
+const GraftTensorSpec *graft_module_variable(const GraftModule *module,
+                                             size_t index) {
+  return getOrNull(module->getVariables().getSpecs(), index);
+}
+
+GraftError *graft_module_reset_variables(GraftModule *module) {
+  return guard([&] { module->resetVariables(); });
+}
+
+//===----------------------------------------------------------------------===//
 // Functions
 //===----------------------------------------------------------------------===//
 

@@ -261,8 +261,8 @@ void Context::borrowInputs(std::span<const GraftTensor> tensors) {
 }
 
 void Context::execute(const Function &function) {
-  resultPointers.resize(function.outputs.size());
-  resultSizes.resize(function.outputDimensions);
+  resultPointers.resize(function.results.size());
+  resultSizes.resize(function.resultDimensions);
   {
     ScopedFloatMode floatMode;
     if (function.entry(this, inputPointers.data(), inputSizes.data(),
@@ -276,8 +276,8 @@ void Context::execute(const Function &function) {
 
 void Context::prepareResults(const Function &function) {
   const int64_t *sizes = resultSizes.data();
-  for (size_t index = 0; index < function.outputs.size(); ++index) {
-    const GraftTensorSpec &spec = function.outputs[index];
+  for (size_t index = 0; index < function.results.size(); ++index) {
+    const GraftTensorSpec &spec = function.results[index];
     Buffer *result = unwrap(resultPointers[index]);
     std::optional<uint64_t> bytes = countBytes(spec.dtype, {sizes, spec.rank});
     if (!bytes || *bytes > result->bytes)
@@ -297,7 +297,7 @@ void Context::handOverResults(const Function &function,
     callBytes += unwrap(result)->blockBytes;
   const int64_t *sizes = resultSizes.data();
   for (size_t index = 0; index < results.size(); ++index) {
-    const GraftTensorSpec &spec = function.outputs[index];
+    const GraftTensorSpec &spec = function.results[index];
     results[index] = new Result(spec.dtype, {sizes, spec.rank},
                                 arena.detach(unwrap(resultPointers[index])),
                                 module.getResultPool(), callBytes);

@@ -1,6 +1,7 @@
 #include "Function.h"
 
 #include "Error.h"
+#include "Module.h"
 
 #include <algorithm>
 
@@ -21,27 +22,32 @@ std::optional<uint64_t> countBytes(GraftDType dtype,
   return bytes;
 }
 
+GraftTensorSpec readPort(const GraftPort &port) {
+  GraftDType dtype = graft_dtype_from_name(port.dtype);
+  if (dtype == GRAFT_DTYPE_INVALID)
+    throw Error(GRAFT_ERROR_INVALID_MODULE, "'", port.name,
+                "' has the unknown dtype ", port.dtype,
+                "; upgrade the runtime");
+  return {port.name, dtype, static_cast<size_t>(port.rank), port.sizes};
+}
+
 static std::vector<GraftTensorSpec> readPorts(const GraftPort *ports,
                                               int64_t count) {
-  std::vector<GraftTensorSpec> specs;
-  for (const GraftPort &port : std::span(ports, count)) {
-    GraftDType dtype = graft_dtype_from_name(port.dtype);
-    if (dtype == GRAFT_DTYPE_INVALID)
-      throw Error(GRAFT_ERROR_INVALID_MODULE, "'", port.name,
-                  "' has the unknown dtype ", port.dtype,
-                  "; upgrade the runtime");
-    specs.push_back(
-        {port.name, dtype, static_cast<size_t>(port.rank), port.sizes});
-  }
+  std::vector<GraftTensorSpec> specs(count);
+  std::transform(ports, ports + count, specs.begin(), readPort);
   return specs;
 }
 
 Function::Function(Module &module, const GraftFunctionRecord &record)
     : module(&module), name(record.name), entry(record.entry),
       inputs(readPorts(record.inputs, record.input_count)),
-      outputs(readPorts(record.results, record.result_count)) {
-  for (const GraftTensorSpec &output : outputs)
-    outputDimensions += output.rank;
+      outputs(readPorts(record.results, record.result_count)),
+      reads(record.reads, record.read_count),
+      writes(record.writes, record.write_count), results(outputs) {
+  for (int64_t variable : writes)
+    results.push_back(module.getVariables().getSpecs()[variable]);
+  for (const GraftTensorSpec &result : results)
+    resultDimensions += result.rank;
 }
 
 /// As in "2 inputs ('x', 'y')".

@@ -28,9 +28,16 @@ struct Function {
   GraftEntry entry;
   std::vector<GraftTensorSpec> inputs;
   std::vector<GraftTensorSpec> outputs;
-  /// The sum of the outputs' ranks.
-  size_t outputDimensions = 0;
+  /// The numbers of the variables that the function reads and assigns.
+  std::span<const int64_t> reads, writes;
+  /// What `entry` returns: the outputs, then the variables that it assigns.
+  std::vector<GraftTensorSpec> results;
+  /// The sum of the results' ranks.
+  size_t resultDimensions = 0;
 };
+
+/// Throws if the port's dtype is unknown.
+GraftTensorSpec readPort(const GraftPort &port);
 
 /// The size of a tensor's elements. None if a size is negative or they
 /// overflow.

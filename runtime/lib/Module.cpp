@@ -38,6 +38,11 @@ Module::Module(ModuleFile contents, const GraftLoadOptions &options)
   for (int64_t index = 0; index < program.constant_count; ++index)
     constants.push_back(
         findConstant(file.getWeights(), program.constants[index]));
+  for (const GraftVariable &variable :
+       std::span(program.variables, program.variable_count))
+    variables.add(
+        readPort(variable.port), variable.initial_sizes,
+        findConstant(file.getWeights(), variable.initial_value).data());
   for (int64_t index = 0; index < program.function_count; ++index)
     functions.emplace_back(*this, program.functions[index]);
 }
@@ -98,8 +103,7 @@ void Module::returnContext(std::unique_ptr<Context> context) {
   idleContexts.push_back(std::move(context));
 }
 
-void Module::call(const Function &function, Call &call) {
-  function.checkCall(call.inputs, call.results.size());
+void Module::run(const Function &function, Call &call) {
   std::unique_ptr<Context> context = takeContext();
   try {
     context->run(function, call);
@@ -111,6 +115,45 @@ void Module::call(const Function &function, Call &call) {
     throw;
   }
   returnContext(std::move(context));
+}
+
+void Module::runWithVariables(const Function &function, Call &call) {
+  Variables::Turn turn;
+  if (!function.writes.empty())
+    turn = variables.awaitTurn(call.cancelled);
+  std::vector<Variables::Value> read = variables.read(function.reads);
+  std::vector inputs(call.inputs.begin(), call.inputs.end());
+  for (const Variables::Value &value : read)
+    inputs.push_back(*value);
+
+  // These own whatever the call leaves, until it is handed on.
+  std::vector<Result *> results(function.results.size());
+  std::vector<std::unique_ptr<Result>> owners(results.size());
+  Call whole = {inputs, results, call.cancelled};
+  auto collect = [&] {
+    call.statistics = whole.statistics;
+    for (size_t index = 0; index < results.size(); ++index)
+      owners[index].reset(results[index]);
+  };
+  try {
+    run(function, whole);
+  } catch (...) {
+    collect();
+    throw;
+  }
+  collect();
+  variables.assign(function.writes,
+                   std::span(owners).last(function.writes.size()));
+  for (size_t index = 0; index < call.results.size(); ++index)
+    call.results[index] = owners[index].release();
+}
+
+void Module::call(const Function &function, Call &call) {
+  function.checkCall(call.inputs, call.results.size());
+  if (function.reads.empty() && function.writes.empty())
+    run(function, call);
+  else
+    runWithVariables(function, call);
 }
 
 } // namespace graft::runtime

@@ -8,6 +8,7 @@
 #include "RandomStreams.h"
 #include "Result.h"
 #include "SharedObject.h"
+#include "Variables.h"
 
 #include <mutex>
 
@@ -39,6 +40,7 @@ public:
   std::span<const Function> getFunctions() const { return functions; }
   const std::shared_ptr<ResultPool> &getResultPool() const { return results; }
   RandomStreams &getRandomStreams() const { return randomStreams; }
+  const Variables &getVariables() const { return variables; }
 
   /// A null `name` asks for the only function. Throws if there is none.
   const Function &findFunction(const char *name) const;
@@ -47,8 +49,11 @@ public:
   vulkan::Program *openDevice();
 
   void call(const Function &function, Call &call);
+  void resetVariables() { variables.reset(); }
 
 private:
+  void run(const Function &function, Call &call);
+  void runWithVariables(const Function &function, Call &call);
   std::unique_ptr<Context> takeContext();
   void returnContext(std::unique_ptr<Context> context);
 
@@ -58,6 +63,7 @@ private:
   SharedObject code;
   const GraftProgram &program;
   std::vector<Bytes> constants;
+  Variables variables;
   std::vector<Function> functions;
   std::shared_ptr<ResultPool> results = std::make_shared<ResultPool>();
   mutable RandomStreams randomStreams;

@@ -15,7 +15,7 @@ usage: graft-run MODULE [options]
   --output=FILE         a .npy file to write; once for each output, in order;
                         without it, the results are printed
   --function=NAME       the function to call, if the module has several
-  --describe            list the functions and their ports, and call nothing
+  --describe            list the functions and variables, and call nothing
   --benchmark           repeat the call for a second and print the median time
   --profile             print the call's statistics
   --threads=N           default: GRAFT_NUM_THREADS, or every allowed processor

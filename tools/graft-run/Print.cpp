@@ -74,6 +74,11 @@ void printDescription(const GraftModule *module) {
     printPorts("  input  ", graft_function_input);
     printPorts("  output ", graft_function_output);
   }
+  for (size_t index = 0;
+       const GraftTensorSpec *variable = graft_module_variable(module, index);
+       ++index)
+    std::cout << "variable " << variable->name << ": " << formatType(*variable)
+              << '\n';
 }
 
 void printTime(double medianSeconds, size_t calls) {

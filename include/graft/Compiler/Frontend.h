@@ -3,18 +3,21 @@
 #ifndef GRAFT_COMPILER_FRONTEND_H
 #define GRAFT_COMPILER_FRONTEND_H
 
+#include "graft/TensorFlow/Import.h"
 #include "graft/TensorFlow/Transforms/Passes.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
 
 namespace mlir::graft {
 
-/// Reads a GraphDef, MLIR text or MLIR bytecode. Gives null after reporting an
-/// error.
-OwningOpRef<ModuleOp> readModel(StringRef path, MLIRContext *context);
+/// Reads a TensorFlow model, MLIR text or MLIR bytecode. Gives null after
+/// reporting an error.
+OwningOpRef<ModuleOp> readModel(StringRef model,
+                                const tf::ModelOptions &options,
+                                MLIRContext *context);
 
-/// From an imported graph, or any later stage, to a `func.func @main` of typed
-/// `tg` ops.
+/// From an imported graph, or any later stage, to functions of typed `tg` ops:
+/// one for each signature, or else `@main`.
 void buildFromNodesPipeline(OpPassManager &passes,
                             const tf::SelectionOptions &options);
 

@@ -14,6 +14,9 @@ constexpr StringLiteral signatureAttrName = "graft.signature";
 /// The names of a function's inputs and results, as arrays of strings.
 constexpr StringLiteral inputNamesAttrName = "graft.inputs";
 constexpr StringLiteral resultNamesAttrName = "graft.results";
+/// The names of the variables that its last inputs and results stand for.
+constexpr StringLiteral readsAttrName = "graft.reads";
+constexpr StringLiteral writesAttrName = "graft.writes";
 
 } // namespace mlir::graft
 

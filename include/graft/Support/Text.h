@@ -15,6 +15,9 @@ StringRef decodeText(StringRef bytes, std::string &storage);
 /// `name`, or "" if none is.
 std::string suggestNames(StringRef name, ArrayRef<StringRef> candidates);
 
+/// The name of a bool or a number type, such as "float32".
+std::string getNumPyName(Type element);
+
 /// Prints a diagnostic and its notes, a line each, as in
 /// "error: node 'a/b': ...". Notes that only show IR are left out.
 void printDiagnostic(const Diagnostic &diagnostic, raw_ostream &stream);

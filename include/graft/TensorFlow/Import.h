@@ -12,6 +12,24 @@ namespace mlir::graft::tf {
 OwningOpRef<ModuleOp> importGraphDef(llvm::MemoryBufferRef file,
                                      MLIRContext *context);
 
+struct ModelOptions {
+  /// Those of the graph to import. By default, the only graph or "serve".
+  std::vector<std::string> tags;
+  /// By default, the checkpoint that lies with the model.
+  std::string checkpoint;
+};
+
+/// The file with the graph of a SavedModel's folder, or of a checkpoint's
+/// folder or prefix. Any other path comes back unchanged.
+std::string findModelFile(StringRef path);
+
+/// Reads a GraphDef, a MetaGraph or a SavedModel's main file, whose identifier
+/// is its path. The module also has a `tg.signature` for each signature, and
+/// each variable's saved value. Gives null after reporting an error.
+OwningOpRef<ModuleOp> importModel(llvm::MemoryBufferRef file,
+                                  const ModelOptions &options,
+                                  MLIRContext *context);
+
 } // namespace mlir::graft::tf
 
 #endif // GRAFT_TENSORFLOW_IMPORT_H

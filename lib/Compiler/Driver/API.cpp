@@ -39,6 +39,10 @@ const char *graft_compilation_error(const GraftCompilation *compilation) {
   return compilation->succeeded ? nullptr : compilation->messages.c_str();
 }
 
+const char *graft_compilation_warnings(const GraftCompilation *compilation) {
+  return compilation->succeeded ? compilation->messages.c_str() : "";
+}
+
 const void *graft_compilation_output(const GraftCompilation *compilation,
                                      size_t *bytes) {
   *bytes = compilation->output.size();

@@ -1,5 +1,6 @@
 #include "Compile.h"
 
+#include "graft/Compiler/Describe.h"
 #include "graft/Compiler/Frontend.h"
 #include "graft/Compiler/Registration.h"
 #include "graft/Support/Text.h"
@@ -12,6 +13,7 @@ static LogicalResult runFrontend(ModuleOp module, const Flags &flags) {
   selection.inputs = flags.inputs;
   selection.outputs = flags.outputs;
   selection.inputShapes = flags.inputShapes;
+  selection.signatures = flags.signatures;
   PassManager passes(module.getContext());
   buildFromNodesPipeline(passes, selection);
   return passes.run(module);
@@ -19,10 +21,12 @@ static LogicalResult runFrontend(ModuleOp module, const Flags &flags) {
 
 static LogicalResult runPhases(ModuleOp module, const Flags &flags,
                                Compilation &compilation) {
+  llvm::raw_string_ostream output(compilation.output);
+  if (flags.lastPhase == Flags::Phase::Description)
+    return describeModel(module, output);
   if (flags.lastPhase != Flags::Phase::Nodes &&
       failed(runFrontend(module, flags)))
     return failure();
-  llvm::raw_string_ostream output(compilation.output);
   if (flags.lastPhase != Flags::Phase::Backend) {
     module->print(output);
     return success();
@@ -44,7 +48,8 @@ Compilation compile(StringRef path, const Flags &flags) {
   ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
     printDiagnostic(diagnostic, messages);
   });
-  OwningOpRef<ModuleOp> module = readModel(path, &context);
+  OwningOpRef<ModuleOp> module =
+      readModel(path, {flags.tags, flags.checkpoint}, &context);
   compilation.succeeded =
       module && succeeded(runPhases(*module, flags, compilation));
   if (!compilation.succeeded) {

@@ -39,6 +39,16 @@ static bool setOutputPath(Flags &flags, StringRef value) {
   return true;
 }
 
+static bool setCheckpoint(Flags &flags, StringRef value) {
+  flags.checkpoint = value;
+  return true;
+}
+
+static bool setDescribe(Flags &flags, StringRef) {
+  flags.lastPhase = Flags::Phase::Description;
+  return true;
+}
+
 static bool setTarget(Flags &flags, StringRef value) {
   flags.backend.target = value == "vulkan" ? Target::Vulkan : Target::CPU;
   return value == "vulkan" || value == "cpu";
@@ -74,15 +84,29 @@ static constexpr Flag kFlags[] = {
      setOutputPath},
     {"--target", "cpu|vulkan", "Where the module runs. Default: cpu.",
      setTarget},
+    {"--describe", "",
+     "List the model's signatures, inputs, outputs, loops and ops, and stop.",
+     setDescribe},
+    {"--signature", "KEY",
+     "A SavedModel's signature; repeat it for several. Default: "
+     "serving_default.",
+     appendNames<&Flags::signatures>},
     {"--inputs", "NAME,...",
-     "Tensors to feed, in order. Default: the placeholders that are needed.",
+     "Tensors or keys to feed, in order. Default: the signature's, or those "
+     "needed.",
      appendNames<&Flags::inputs>},
     {"--outputs", "NAME,...",
-     "Tensors to return, in order. Default: those that nothing consumes.",
+     "Tensors or keys to return, in order; ^NODE runs a node for its effect.\n"
+     "      Default: the signature's, or those that nothing consumes.",
      appendNames<&Flags::outputs>},
     {"--input-shape", "NAME=SHAPE",
      "An input's shape, such as 1x?x3 or scalar. Give it once per input.",
      appendNames<&Flags::inputShapes>},
+    {"--tags", "TAG,...", "Those of the SavedModel's graph. Default: serve.",
+     appendNames<&Flags::tags>},
+    {"--checkpoint", "PREFIX",
+     "Where the variables are saved. Default: beside the model.",
+     setCheckpoint},
     {"--cpu", "NAME",
      "The processor to compile for, such as x86-64-v3. Default: native.",
      setCPU},
@@ -141,8 +165,11 @@ llvm::Expected<Flags> parseFlags(ArrayRef<const char *> arguments) {
 
 void printUsage(raw_ostream &stream) {
   stream << "Usage: graft-compile MODEL -o OUT.graft [FLAG]...\n\n"
-            "Compiles a TensorFlow GraphDef (.pb, .pbtxt) or Graft's own IR "
-            "(.mlir, .mlirbc)\ninto a module for graft-run.\n\n";
+            "Compiles a TensorFlow SavedModel (its folder), GraphDef (.pb, "
+            ".pbtxt) or\n"
+            "MetaGraph (.meta), or Graft's own IR (.mlir, .mlirbc), into a "
+            "module for\n"
+            "graft-run.\n\n";
   for (const Flag &flag : kFlags) {
     stream << "  " << flag.name;
     if (!flag.value.empty())

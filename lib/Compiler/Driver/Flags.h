@@ -12,7 +12,7 @@ namespace mlir::graft {
 /// What the flags ask for.
 struct Flags {
   /// How far compilation goes. The back end has stages of its own.
-  enum class Phase { Nodes, TG, Backend };
+  enum class Phase { Description, Nodes, TG, Backend };
 
   bool emitsText() const {
     return lastPhase != Phase::Backend ||
@@ -22,6 +22,9 @@ struct Flags {
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   std::vector<std::string> inputShapes;
+  std::vector<std::string> signatures;
+  std::vector<std::string> tags;
+  std::string checkpoint;
   Phase lastPhase = Phase::Backend;
   BackendOptions backend{};
   bool report = false;

@@ -1,6 +1,7 @@
 #include "Lowering.h"
 
 #include "graft/Conversion/Passes.h"
+#include "graft/Dialect/TG/IR/NodeOps.h"
 #include "graft/Support/Storage.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -65,10 +66,23 @@ ArrayAttr getNames(Builder &b, ArrayAttr attributes, unsigned count,
   return b.getArrayAttr(names);
 }
 
+/// Lists under `name` the variables that the last ports stand for, if any do.
+void recordVariables(func::FuncOp function, ArrayAttr ports, StringRef name) {
+  SmallVector<Attribute> variables;
+  if (ports)
+    for (auto port : ports.getAsRange<DictionaryAttr>())
+      if (Attribute variable = port.get(tg::kVariableAttr))
+        variables.push_back(variable);
+  if (!variables.empty())
+    function->setAttr(name, ArrayAttr::get(function.getContext(), variables));
+}
+
 void recordSignature(func::FuncOp function) {
   Builder b(function.getContext());
   if (!function->hasAttr(signatureAttrName))
     function->setAttr(signatureAttrName, function.getFunctionTypeAttr());
+  recordVariables(function, function.getArgAttrsAttr(), readsAttrName);
+  recordVariables(function, function.getResAttrsAttr(), writesAttrName);
   function->setAttr(inputNamesAttrName,
                     getNames(b, function.getArgAttrsAttr(),
                              function.getNumArguments(), "input"));

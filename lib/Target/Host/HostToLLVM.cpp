@@ -1,6 +1,7 @@
 #include "RuntimeCalls.h"
 
 #include "graft/Conversion/Passes.h"
+#include "graft/Dialect/TG/IR/NodeOps.h"
 #include "graft/Target/Host/Memory.h"
 #include "graft/Target/Passes.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
@@ -70,7 +71,7 @@ LogicalResult convertToLLVM(ModuleOp module) {
   populateMathToLLVMConversionPatterns(types, patterns);
   populateVectorToLLVMConversionPatterns(types, patterns);
   LLVMConversionTarget target(*context);
-  target.addLegalOp<ModuleOp, kernel::ShaderOp>();
+  target.addLegalOp<ModuleOp, kernel::ShaderOp, tg::VariableOp>();
   return applyFullConversion(module, target, std::move(patterns));
 }
 

@@ -2,8 +2,10 @@
 
 #include "graft/Conversion/Passes.h"
 #include "graft/Dialect/TG/IR/NodeName.h"
+#include "graft/Dialect/TG/IR/NodeOps.h"
 #include "graft/Kernels/IR/KernelOps.h"
 #include "graft/Support/Storage.h"
+#include "graft/Support/Text.h"
 #include "graft/Target/Passes.h"
 #include "graft/abi.h"
 #include "graft/module_format.h"
@@ -15,25 +17,19 @@
 namespace mlir::graft {
 namespace {
 
-std::string getNumPyName(Type element) {
-  if (element.isInteger(1))
-    return "bool";
-  if (element.isBF16())
-    return "bfloat16";
-  if (auto complex = dyn_cast<ComplexType>(element))
-    return complex.getElementType().isF32() ? "complex64" : "complex128";
-  StringRef kind = element.isUnsignedInteger() ? "uint" : "int";
-  return (isa<FloatType>(element) ? "float" : kind).str() +
-         std::to_string(element.getIntOrFloatBitWidth());
-}
-
 /// Writes the structs of abi.h. Their fields are all eight bytes wide, so an
 /// array of structs is just their fields one after another.
 class TableWriter {
 public:
   using Fields = SmallVector<llvm::Constant *>;
 
-  explicit TableWriter(llvm::Module &code) : code(code) {}
+  TableWriter(llvm::Module &code,
+              ArrayRef<OwningOpRef<tg::VariableOp>> variables)
+      : code(code) {
+    for (auto [position, variable] : llvm::enumerate(variables))
+      variableNumbers[variable.get().getNameAttr()] =
+          static_cast<int64_t>(position);
+  }
 
   llvm::Constant *number(int64_t value) const {
     return llvm::ConstantInt::getSigned(
@@ -57,31 +53,62 @@ public:
     return define(llvm::ConstantStruct::getAnon(code.getContext(), fields));
   }
 
-  llvm::Constant *ports(ArrayAttr names, TypeRange types) const {
+  llvm::Constant *sizes(ShapedType type) const {
     Fields fields;
-    for (auto [name, type] :
-         llvm::zip_equal(names.getAsValueRange<StringAttr>(), types)) {
-      auto tensor = cast<RankedTensorType>(type);
-      Fields sizes;
-      for (int64_t size : tensor.getShape())
-        sizes.push_back(number(ShapedType::isDynamic(size) ? -1 : size));
-      fields.append({text(name), text(getNumPyName(tensor.getElementType())),
-                     number(tensor.getRank()), table(sizes)});
-    }
+    for (int64_t size : type.getShape())
+      fields.push_back(number(ShapedType::isDynamic(size) ? -1 : size));
     return table(fields);
+  }
+
+  Fields port(StringRef name, ShapedType type) const {
+    return {text(name), text(getNumPyName(type.getElementType())),
+            number(type.getRank()), sizes(type)};
+  }
+
+  /// A count and a table of the ports that are not among the last `hidden`.
+  Fields ports(ArrayAttr names, ArrayRef<Type> types, size_t hidden) const {
+    Fields fields;
+    types = types.drop_back(hidden);
+    for (auto [name, type] :
+         llvm::zip(names.getAsValueRange<StringAttr>(), types))
+      fields.append(port(name, cast<ShapedType>(type)));
+    return {number(std::ssize(types)), table(fields)};
+  }
+
+  /// A count and a table of the numbers of the variables called `names`.
+  Fields variables(ArrayRef<Attribute> names) const {
+    Fields fields;
+    for (Attribute name : names)
+      fields.push_back(number(variableNumbers.at(name)));
+    return {number(std::ssize(names)), table(fields)};
   }
 
   Fields describe(LLVM::LLVMFuncOp entry) const {
     auto type = cast<FunctionType>(
         entry->getAttrOfType<TypeAttr>(signatureAttrName).getValue());
-    return {text(entry->getAttrOfType<StringAttr>(entryNameAttrName)),
-            code.getFunction(entry.getName()),
-            number(type.getNumInputs()),
-            ports(entry->getAttrOfType<ArrayAttr>(inputNamesAttrName),
-                  type.getInputs()),
-            number(type.getNumResults()),
-            ports(entry->getAttrOfType<ArrayAttr>(resultNamesAttrName),
-                  type.getResults())};
+    auto getList = [&](StringRef name) {
+      auto list = entry->getAttrOfType<ArrayAttr>(name);
+      return list ? list.getValue() : ArrayRef<Attribute>();
+    };
+    ArrayRef<Attribute> reads = getList(readsAttrName),
+                        writes = getList(writesAttrName);
+    Fields fields = {text(entry->getAttrOfType<StringAttr>(entryNameAttrName)),
+                     code.getFunction(entry.getName())};
+    fields.append(ports(entry->getAttrOfType<ArrayAttr>(inputNamesAttrName),
+                        type.getInputs(), reads.size()));
+    fields.append(ports(entry->getAttrOfType<ArrayAttr>(resultNamesAttrName),
+                        type.getResults(), writes.size()));
+    fields.append(variables(reads));
+    fields.append(variables(writes));
+    return fields;
+  }
+
+  Fields describe(tg::VariableOp variable, const Weight &initial) const {
+    Fields fields =
+        port(variable.getName(), cast<ShapedType>(variable.getType()));
+    fields.append({sizes(initial.value.getShapedType()), number(initial.offset),
+                   number(initial.bytes)});
+    return fields;
   }
 
   Fields describe(kernel::ShaderOp shader) const {
@@ -98,12 +125,13 @@ public:
 
 private:
   llvm::Module &code;
+  DenseMap<Attribute, int64_t> variableNumbers;
 };
 
-SmallVector<Weight> layOutWeights(ArrayAttr constants) {
+SmallVector<Weight> layOutWeights(ArrayRef<ElementsAttr> values) {
   SmallVector<Weight> weights;
   int64_t end = 0;
-  for (auto value : constants.getAsRange<ElementsAttr>()) {
+  for (ElementsAttr value : values) {
     auto offset =
         static_cast<int64_t>(llvm::alignTo(end, GRAFT_SECTION_ALIGNMENT));
     int64_t bytes =
@@ -114,27 +142,39 @@ SmallVector<Weight> layOutWeights(ArrayAttr constants) {
   return weights;
 }
 
+/// Takes out of `module` the ops that become tables and not code.
+template <typename Op>
+SmallVector<OwningOpRef<Op>> takeOps(ModuleOp module) {
+  SmallVector<OwningOpRef<Op>> ops;
+  for (Op op : llvm::make_early_inc_range(module.getOps<Op>())) {
+    op->remove();
+    ops.emplace_back(op);
+  }
+  return ops;
+}
+
 } // namespace
 
 FailureOr<Program> translateProgram(ModuleOp module,
                                     llvm::LLVMContext &context) {
-  SmallVector<OwningOpRef<kernel::ShaderOp>> shaders;
-  for (auto shader :
-       llvm::make_early_inc_range(module.getOps<kernel::ShaderOp>())) {
-    shader->remove();
-    shaders.emplace_back(shader);
-  }
-  Program program{
-      translateModuleToLLVMIR(module, context, "graft"),
-      layOutWeights(module->getAttrOfType<ArrayAttr>(constantsAttrName))};
+  auto shaders = takeOps<kernel::ShaderOp>(module);
+  auto variables = takeOps<tg::VariableOp>(module);
+  auto weights =
+      llvm::to_vector(module->getAttrOfType<ArrayAttr>(constantsAttrName)
+                          .getAsRange<ElementsAttr>());
+  int64_t constantCount = std::ssize(weights);
+  for (const OwningOpRef<tg::VariableOp> &variable : variables)
+    weights.push_back(variable.get().getInitialValue());
+  Program program{translateModuleToLLVMIR(module, context, "graft"),
+                  layOutWeights(weights)};
   if (!program.code)
     return failure();
   for (llvm::Function &function : *program.code)
     if (!function.isDeclaration())
       function.setLinkage(llvm::GlobalValue::InternalLinkage);
 
-  TableWriter writer(*program.code);
-  TableWriter::Fields functions, constants, shaderFields;
+  TableWriter writer(*program.code, variables);
+  TableWriter::Fields functions, constants, shaderFields, variableFields;
   int64_t functionCount = 0;
   for (auto function : module.getOps<LLVM::LLVMFuncOp>()) {
     if (!function->hasAttr(entryNameAttrName))
@@ -142,17 +182,22 @@ FailureOr<Program> translateProgram(ModuleOp module,
     functions.append(writer.describe(function));
     ++functionCount;
   }
-  for (const Weight &weight : program.weights)
+  for (const Weight &weight :
+       ArrayRef(program.weights).take_front(constantCount))
     constants.append(
         {writer.number(weight.offset), writer.number(weight.bytes)});
   for (const OwningOpRef<kernel::ShaderOp> &shader : shaders)
     shaderFields.append(writer.describe(*shader));
+  for (auto [variable, initial] : llvm::zip_equal(
+           variables, llvm::drop_begin(program.weights, constantCount)))
+    variableFields.append(writer.describe(*variable, initial));
 
   llvm::GlobalVariable *root = writer.table(
       {writer.number(GRAFT_ABI_VERSION), writer.number(functionCount),
-       writer.table(functions), writer.number(std::ssize(program.weights)),
+       writer.table(functions), writer.number(constantCount),
        writer.table(constants), writer.number(std::ssize(shaders)),
-       writer.table(shaderFields)});
+       writer.table(shaderFields), writer.number(std::ssize(variables)),
+       writer.table(variableFields)});
   root->setName(GRAFT_PROGRAM_SYMBOL);
   root->setLinkage(llvm::GlobalValue::ExternalLinkage);
   root->setDSOLocal(false);

@@ -72,19 +72,37 @@ bool hasUnknownFields(const google::protobuf::Message &message) {
 }
 
 ElementsAttr createResource(RankedTensorType type, StringRef name,
-                            StringRef bytes) {
+                            StringRef bytes, std::shared_ptr<void> owner) {
   std::string key = name.str();
   std::ranges::replace_if(key, [](char c) { return !llvm::isAlnum(c); }, '_');
   if (key.empty() || llvm::isDigit(key.front()))
     key.insert(0, "_");
+  ArrayRef<char> data(bytes.data(), bytes.size());
+  size_t alignment = getElementBytes(type.getElementType());
+  if (!owner || !llvm::isAddrAligned(llvm::Align(alignment), data.data()))
+    return DenseResourceElementsAttr::get(
+        type, key,
+        HeapAsmResourceBlob::allocateAndCopyWithAlign(
+            data, alignof(std::max_align_t)));
   return DenseResourceElementsAttr::get(
       type, key,
-      HeapAsmResourceBlob::allocateAndCopyWithAlign(
-          {bytes.data(), bytes.size()}, alignof(std::max_align_t)));
+      UnmanagedAsmResourceBlob::allocateWithAlign(
+          data, alignment,
+          [owner = std::move(owner)](void *, size_t, size_t) {}));
 }
 
-/// The size of one element, or 0 for a type that is not whole bytes of data.
-static int64_t getElementBytes(Type type) {
+ElementsAttr createElements(RankedTensorType type, StringRef name,
+                            StringRef bytes, std::shared_ptr<void> owner) {
+  if (type.getElementType().isInteger(1))
+    return DenseElementsAttr::get(
+        type, ArrayRef<bool>(SmallVector<bool>(bytes.begin(), bytes.end())));
+  if (bytes.size() > kMaxDenseBytes)
+    return createResource(type, name, bytes, std::move(owner));
+  return DenseElementsAttr::getFromRawBuffer(type,
+                                             {bytes.data(), bytes.size()});
+}
+
+int64_t getElementBytes(Type type) {
   if (auto complex = dyn_cast<ComplexType>(type))
     return 2 * getElementBytes(complex.getElementType());
   if (type.isInteger(1))
@@ -356,14 +374,7 @@ Attribute AttributeImporter::importNumbers(const pb::Tensor &tensor,
       list += last;
     bytes = list;
   }
-
-  if (type.getElementType().isInteger(1))
-    return DenseElementsAttr::get(
-        type, ArrayRef<bool>(SmallVector<bool>(bytes.begin(), bytes.end())));
-  if (bytes.size() > kMaxDenseBytes)
-    return createResource(type, node.name(), bytes);
-  return DenseElementsAttr::getFromRawBuffer(type,
-                                             {bytes.data(), bytes.size()});
+  return createElements(type, node.name(), bytes);
 }
 
 /// Splits raw content: `count` lengths, then all the bytes.

@@ -39,9 +39,6 @@ struct OtherFormat {
 } // namespace
 
 static constexpr OtherFormat kOtherFormats[] = {
-    {0, "\x08\x01\x12", "a SavedModel"},
-    {0, "saved_model_schema_version", "a SavedModel"},
-    {0, "meta_info_def", "a MetaGraph"},
     {0, "\x89GRAFT", "a compiled Graft module"},
     {0, "\x89HDF", "an HDF5 file, such as a Keras model"},
     {0, "\x93NUMPY", "a NumPy array"},
@@ -55,7 +52,29 @@ static constexpr OtherFormat kOtherFormats[] = {
 static constexpr int kMaxMessageDepth = 100;
 
 static constexpr StringRef kRemedy =
-    "; save the frozen graph with tf.io.write_graph";
+    "; export a SavedModel, or save the graph with tf.io.write_graph";
+
+StringRef getName(FileKind kind) {
+  constexpr StringRef kNames[] = {"GraphDef", "MetaGraph", "SavedModel"};
+  return kNames[static_cast<size_t>(kind)];
+}
+
+/// Empties `model`, and gives the part of it that a file of this kind fills.
+static protobuf::Message &prepare(FileKind kind, pb::SavedModel &model) {
+  model.Clear();
+  if (kind == FileKind::SavedModel)
+    return model;
+  if (kind == FileKind::MetaGraph)
+    return *model.add_meta_graphs();
+  return *model.add_meta_graphs()->mutable_graph_def();
+}
+
+static bool hasNodes(const pb::SavedModel &model) {
+  return llvm::any_of(model.meta_graphs(), [](const pb::MetaGraph &graph) {
+    return graph.graph_def().node_size() > 0 ||
+           graph.graph_def().library().function_size() > 0;
+  });
+}
 
 /// Whether the file is a run of a GraphDef's fields that ends within one.
 static bool isCutShort(StringRef bytes) {
@@ -68,41 +87,73 @@ static bool isCutShort(StringRef bytes) {
   return llvm::errorToBool(cursor.takeError());
 }
 
-static LogicalResult parseText(StringRef text, FileLineColLoc file,
-                               pb::Graph &graph) {
+/// Tells the kinds of text apart by their first field.
+static FileKind getTextKind(StringRef text) {
+  for (text = text.ltrim(); text.starts_with("#");)
+    text = text.split('\n').second.ltrim();
+  if (text.starts_with("saved_model_schema_version") ||
+      text.starts_with("meta_graphs"))
+    return FileKind::SavedModel;
+  return text.starts_with("meta_info_def") || text.starts_with("graph_def")
+             ? FileKind::MetaGraph
+             : FileKind::GraphDef;
+}
+
+static FailureOr<FileKind> parseText(StringRef text, FileLineColLoc file,
+                                     pb::SavedModel &model) {
+  FileKind kind = getTextKind(text);
   FirstError error;
   protobuf::TextFormat::Parser parser;
   parser.RecordErrorsTo(&error);
   parser.SetRecursionLimit(kMaxMessageDepth);
+  // Only a GraphDef's schema is complete.
+  parser.AllowUnknownField(kind != FileKind::GraphDef);
   protobuf::io::ArrayInputStream stream(text.data(),
                                         static_cast<int>(text.size()));
-  if (parser.Parse(&stream, &graph))
-    return success();
+  if (parser.Parse(&stream, &prepare(kind, model)))
+    return kind;
 
   Location where =
       FileLineColLoc::get(file.getFilename(), error.line, error.column);
   int lastLine = static_cast<int>(text.rtrim().count('\n')) + 1;
-  if (graph.node_size() > 0 && error.line >= lastLine &&
+  if (hasNodes(model) && error.line >= lastLine &&
       text.count('{') > text.count('}'))
-    return emitError(where) << "the text GraphDef is truncated: it ends before "
-                               "its braces close; copy or export it again";
+    return emitError(where) << "the text " << getName(kind)
+                            << " is truncated: it ends before its braces "
+                               "close; copy or export it again";
   // The schema's package name would mean nothing to the user.
   std::string message = error.message;
   constexpr StringRef kPackage = "mlir.graft.pb.";
   if (size_t at = message.find(kPackage); at != std::string::npos)
     message.erase(at, kPackage.size());
-  return emitError(where) << "not a valid text GraphDef: " << message;
+  return emitError(where) << "not a valid text " << getName(kind) << ": "
+                          << message;
 }
 
-static LogicalResult parseBinary(StringRef bytes, Location file,
-                                 pb::Graph &graph) {
+static FailureOr<FileKind> parseBinary(StringRef bytes, Location file,
+                                       pb::SavedModel &model) {
   // Other protobuf files often parse, and then have nonsense for ops.
-  auto isPlausible = [](const pb::Node &node) {
-    return !node.op().empty() && llvm::all_of(node.op(), llvm::isPrint);
+  auto isPlausible = [](const pb::MetaGraph &graph) {
+    return llvm::all_of(graph.graph_def().node(), [](const pb::Node &node) {
+      return !node.op().empty() && llvm::all_of(node.op(), llvm::isPrint);
+    });
   };
-  if (graph.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) &&
-      llvm::all_of(graph.node(), isPlausible))
-    return success();
+  auto parsesAs = [&](FileKind kind) {
+    return prepare(kind, model)
+               .ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) &&
+           hasNodes(model) && llvm::all_of(model.meta_graphs(), isPlausible);
+  };
+  // The schema's version, and the tag of the first graph.
+  if (bytes.starts_with("\x08\x01\x12")) {
+    if (parsesAs(FileKind::SavedModel))
+      return FileKind::SavedModel;
+    return emitError(file) << "the SavedModel is truncated or damaged; copy or "
+                              "export it again";
+  }
+  for (FileKind kind :
+       {FileKind::GraphDef, FileKind::MetaGraph, FileKind::SavedModel})
+    if (parsesAs(kind))
+      return kind;
   if (isCutShort(bytes))
     return emitError(file) << "the GraphDef is truncated: it ends inside a "
                               "record, after "
@@ -111,8 +162,9 @@ static LogicalResult parseBinary(StringRef bytes, Location file,
                          << kRemedy;
 }
 
-LogicalResult parseGraphFile(llvm::MemoryBufferRef file, MLIRContext *context,
-                             pb::Graph &graph) {
+FailureOr<FileKind> parseModelFile(llvm::MemoryBufferRef file,
+                                   MLIRContext *context,
+                                   pb::SavedModel &model) {
   auto location =
       FileLineColLoc::get(context, file.getBufferIdentifier(), 0, 0);
   std::string storage;
@@ -130,14 +182,13 @@ LogicalResult parseGraphFile(llvm::MemoryBufferRef file, MLIRContext *context,
   // The tag of a node's op is a control character, so no binary graph is text.
   bool isText = llvm::all_of(
       bytes, [](unsigned char c) { return c >= ' ' || llvm::isSpace(c); });
-  if (failed(isText ? parseText(bytes, location, graph)
-                    : parseBinary(bytes, location, graph)))
-    return failure();
-  if (graph.node_size() == 0 && graph.library().function_size() == 0)
+  FailureOr<FileKind> kind = isText ? parseText(bytes, location, model)
+                                    : parseBinary(bytes, location, model);
+  if (succeeded(kind) && !hasNodes(model))
     return emitError(location)
            << "the file holds no nodes: it is not a GraphDef, or an empty one"
            << kRemedy;
-  return success();
+  return kind;
 }
 
 } // namespace mlir::graft::tf

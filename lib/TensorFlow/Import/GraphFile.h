@@ -1,15 +1,20 @@
 #ifndef GRAFT_LIB_TENSORFLOW_IMPORT_GRAPHFILE_H
 #define GRAFT_LIB_TENSORFLOW_IMPORT_GRAPHFILE_H
 
-#include "graft_graph.pb.h"
+#include "graft_model.pb.h"
 #include "mlir/IR/MLIRContext.h"
 #include "llvm/Support/MemoryBufferRef.h"
 
 namespace mlir::graft::tf {
 
-/// Parses a binary or text GraphDef, or says what the file is instead.
-LogicalResult parseGraphFile(llvm::MemoryBufferRef file, MLIRContext *context,
-                             pb::Graph &graph);
+enum class FileKind : uint8_t { GraphDef, MetaGraph, SavedModel };
+
+StringRef getName(FileKind kind);
+
+/// Parses a binary or text file, or says what it is instead. A GraphDef or a
+/// MetaGraph becomes the only graph of `model`.
+FailureOr<FileKind> parseModelFile(llvm::MemoryBufferRef file,
+                                   MLIRContext *context, pb::SavedModel &model);
 
 } // namespace mlir::graft::tf
 

@@ -1,10 +1,11 @@
 // Import removes from the protobuf whatever it has put into ops. What is left
 // at the end is the graph's residue, in which nodes are found by name.
 
-#include "graft/TensorFlow/Import.h"
+#include "ImportGraphDef.h"
 
 #include "AttributeImporter.h"
 #include "GraphFile.h"
+#include "graft/TensorFlow/Import.h"
 #include "graft/TensorFlow/OpTable.h"
 #include "llvm/ADT/StringMap.h"
 
@@ -372,15 +373,10 @@ static LogicalResult indexLibrary(const pb::Library &proto, Location file,
   return success();
 }
 
-OwningOpRef<ModuleOp> importGraphDef(llvm::MemoryBufferRef file,
-                                     MLIRContext *context) {
-  context->loadDialect<tg::TGDialect>();
-  Location location =
-      FileLineColLoc::get(context, file.getBufferIdentifier(), 0, 0);
-  pb::Graph proto;
+OwningOpRef<ModuleOp> importGraph(pb::Graph &proto, Location location) {
+  location.getContext()->loadDialect<tg::TGDialect>();
   Library library;
-  if (failed(parseGraphFile(file, context, proto)) ||
-      failed(indexLibrary(proto.library(), location, library)))
+  if (failed(indexLibrary(proto.library(), location, library)))
     return nullptr;
 
   OwningOpRef<ModuleOp> module = ModuleOp::create(location);
@@ -402,6 +398,22 @@ OwningOpRef<ModuleOp> importGraphDef(llvm::MemoryBufferRef file,
     graph.setResidueAttr(createResource(type, "residue", residue));
   }
   return module;
+}
+
+OwningOpRef<ModuleOp> importGraphDef(llvm::MemoryBufferRef file,
+                                     MLIRContext *context) {
+  Location location =
+      FileLineColLoc::get(context, file.getBufferIdentifier(), 0, 0);
+  pb::SavedModel model;
+  FailureOr<FileKind> kind = parseModelFile(file, context, model);
+  if (failed(kind))
+    return nullptr;
+  if (*kind == FileKind::GraphDef)
+    return importGraph(*model.mutable_meta_graphs(0)->mutable_graph_def(),
+                       location);
+  emitError(location) << "the file is a " << getName(*kind)
+                      << ", not a GraphDef; use --import-saved-model";
+  return nullptr;
 }
 
 } // namespace mlir::graft::tf

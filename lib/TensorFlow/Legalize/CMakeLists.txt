@@ -17,6 +17,7 @@ graft_library(GraftLegalize
   ListFamilies.cpp
   Node.cpp
   Normalization.cpp
+  Optimizers.cpp
   Philox.cpp
   Pooling.cpp
   Positions.cpp
@@ -34,6 +35,7 @@ graft_library(GraftLegalize
   Special.cpp
   TensorArray.cpp
   TensorList.cpp
+  Variables.cpp
   Window.cpp
   LINKS
   GraftOpTable

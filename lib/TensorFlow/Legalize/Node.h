@@ -140,6 +140,7 @@ void addImageRules(RuleTable &table);
 void addIndexingRules(RuleTable &table);
 void addLinearAlgebraRules(RuleTable &table);
 void addNormalizationRules(RuleTable &table);
+void addOptimizerRules(RuleTable &table);
 void addPoolingRules(RuleTable &table);
 void addQuantizationRules(RuleTable &table);
 void addRandomRules(RuleTable &table);
@@ -154,6 +155,7 @@ void addSparseRules(RuleTable &table);
 void addSpecialRules(RuleTable &table);
 void addTensorArrayRules(RuleTable &table);
 void addTensorListRules(RuleTable &table);
+void addVariableRules(RuleTable &table);
 
 /// Among the rules of linear algebra.
 Outputs einsum(Node &node);

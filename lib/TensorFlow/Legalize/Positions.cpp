@@ -110,6 +110,8 @@ Expr readRows(Node &node, unsigned input, Expr indices) {
 }
 
 OutOfRange readPolicy(Node &node) {
+  if (!node.hasAttr("bad_indices_policy"))
+    return OutOfRange::Fail;
   StringRef policy = node.stringAttr("bad_indices_policy");
   if (!llvm::is_contained({"", "DEFAULT", "ERROR", "IGNORE"}, policy))
     node.refuse() << "the bad_indices_policy '" << policy

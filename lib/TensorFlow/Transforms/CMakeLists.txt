@@ -1,14 +1,21 @@
 graft_library(GraftNodeTransforms
   DropDeadNodes.cpp
   Frames.cpp
+  GraphPorts.cpp
+  Handles.cpp
+  InferInputRanks.cpp
   InlineFunctions.cpp
+  LiftVariables.cpp
   NodeUtils.cpp
+  NoteInitializers.cpp
   Pipeline.cpp
   PruneLibrary.cpp
   RaiseDataflow.cpp
   Schedule.cpp
   SelectTensors.cpp
+  Signatures.cpp
   Steps.cpp
+  Threading.cpp
   LINKS
   GraftOpTable
   GraftSupport

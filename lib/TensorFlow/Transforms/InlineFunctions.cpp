@@ -14,8 +14,8 @@ static constexpr size_t kMaxInlinedOps = 1'000'000;
 
 namespace {
 
-/// Copies functions into @main, from the outermost call inwards. Methods insert
-/// at the builder's position, and give the values that replace a node's.
+/// Copies functions into an entry, from the outermost call inwards. Methods
+/// insert at the builder's position, and give the values that replace a node's.
 class Inliner {
 public:
   explicit Inliner(ModuleOp module)
@@ -81,7 +81,7 @@ func::FuncOp Inliner::findCallee(tg::NodeOp caller, Attribute callee) {
   }
   StringRef name = reference.getName().getValue();
   auto function = library.lookup<func::FuncOp>(name);
-  if (!function || name == kMainFunction || !function.getBody().hasOneBlock()) {
+  if (!function || isEntry(function) || !function.getBody().hasOneBlock()) {
     emitError(caller.getLoc()) << "the function '" << name
                                << "' is not in the graph's library; export the "
                                   "graph with its functions";
@@ -271,7 +271,7 @@ Inliner::Values Inliner::expandCase(tg::NodeOp node) {
 
 std::optional<Inliner::Values> Inliner::expand(tg::NodeOp node) {
   StringRef opType = node.getOpType();
-  if (opType != kMainFunction && library.lookup(opType)) {
+  if (Operation *callee = library.lookup(opType); callee && !isEntry(callee)) {
     auto name = FlatSymbolRefAttr::get(node.getOpTypeAttr());
     return inlineCall(
         node, tg::FuncAttr::get(node.getContext(), name, node.getNodeAttrs()),
@@ -322,22 +322,33 @@ namespace {
 
 struct InlineFunctionsPass
     : impl::InlineFunctionsPassBase<InlineFunctionsPass> {
-  void runOnOperation() override {
-    ModuleOp module = getOperation();
-    auto main = module.lookupSymbol<func::FuncOp>(kMainFunction);
-    if (!main || !main.getBody().hasOneBlock()) {
-      emitError(module.getLoc()) << "expected a func.func @main of one block";
-      return signalPassFailure();
-    }
+  static LogicalResult inlineInto(FunctionOpInterface entry, ModuleOp module) {
+    auto main = dyn_cast<func::FuncOp>(*entry);
+    if (!main || !main.getBody().hasOneBlock())
+      return emitError(module.getLoc())
+             << "expected a func.func @" << entry.getName() << " of one block";
     WalkResult calls = main.walk([](CallOpInterface call) -> WalkResult {
       return call->emitOpError("is not supported; write its callee in line");
     });
     if (calls.wasInterrupted() || failed(Inliner(module).expandAll(main)))
-      return signalPassFailure();
+      return failure();
     updateResultTypes(main);
+    return success();
+  }
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    SmallVector<FunctionOpInterface> entries = getEntries(module);
+    if (entries.empty()) {
+      emitError(module.getLoc()) << "expected a func.func @main of one block";
+      return signalPassFailure();
+    }
+    for (FunctionOpInterface entry : entries)
+      if (failed(inlineInto(entry, module)))
+        return signalPassFailure();
     for (auto function :
          llvm::make_early_inc_range(module.getOps<func::FuncOp>()))
-      if (function != main)
+      if (!isEntry(function))
         function.erase();
   }
 };

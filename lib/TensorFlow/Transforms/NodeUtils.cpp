@@ -1,8 +1,18 @@
 #include "NodeUtils.h"
 
 #include "graft/Dialect/TG/IR/NodeName.h"
+#include "graft/TensorFlow/Transforms/Passes.h"
 
 namespace mlir::graft::tf {
+
+bool isEntry(Operation *function) {
+  return function->hasAttr(kEntryAttr) ||
+         SymbolTable::getSymbolName(function) == kMainFunction;
+}
+
+SmallVector<FunctionOpInterface> getEntries(ModuleOp module) {
+  return llvm::filter_to_vector(module.getOps<FunctionOpInterface>(), isEntry);
+}
 
 bool isNode(Operation *op, StringRef opType) {
   auto node = dyn_cast_if_present<tg::NodeOp>(op);
@@ -77,6 +87,16 @@ tg::NodeOp replaceWithIdentity(tg::NodeOp node, Value input) {
     from.replaceAllUsesWith(to);
   node.erase();
   return identity;
+}
+
+tg::NodeOp rebuildNode(tg::NodeOp node, TypeRange resultTypes) {
+  OpBuilder builder(node);
+  auto rebuilt =
+      tg::NodeOp::create(builder, node.getLoc(), resultTypes, node.getEdges(),
+                         node.getOpTypeAttr(), node.getNodeNameAttr(),
+                         node.getNodeAttrs(), node.getDeviceAttr());
+  rebuilt->setDiscardableAttrs(node->getDiscardableAttrDictionary());
+  return rebuilt;
 }
 
 void eraseUses(Value edge) {

@@ -10,8 +10,15 @@ namespace mlir::graft::tf {
 /// Marks an op that must run even if its results are unused.
 inline constexpr llvm::StringLiteral kKeepAttr = "tg.keep";
 
+/// Marks a function, other than @main, that the compiled module is to have.
+inline constexpr llvm::StringLiteral kEntryAttr = "tg.entry";
+
 /// How deeply loops, branches and calls may nest. MLIR recurses over regions.
 inline constexpr size_t kMaxNesting = 128;
+
+/// Whether `function` is one that users call, and not a part of the library.
+bool isEntry(Operation *function);
+SmallVector<FunctionOpInterface> getEntries(ModuleOp module);
 
 /// Whether `op`, which may be null, is a node of the type `opType` or of its
 /// twin for reference variables, as RefEnter is to Enter.
@@ -39,6 +46,10 @@ Value readAs(OpBuilder &builder, Location location, Value value,
 /// Replaces `node` with an Identity of `input` that has the node's name, first
 /// result and control edges. Its other results must be unused.
 tg::NodeOp replaceWithIdentity(tg::NodeOp node, Value input);
+
+/// Copies `node` with other results. The caller moves the uses and erases
+/// `node`.
+tg::NodeOp rebuildNode(tg::NodeOp node, TypeRange resultTypes);
 
 /// Removes `edge` from the operands of all its users.
 void eraseUses(Value edge);

@@ -10,14 +10,35 @@ namespace mlir::graft::tf {
 
 void buildNodesToRegionsPipeline(OpPassManager &passes,
                                  const SelectionOptions &options) {
+  passes.addPass(createNoteInitializersPass());
   passes.addPass(createSelectTensorsPass(
       {.inputs = llvm::to_vector(options.inputs),
        .outputs = llvm::to_vector(options.outputs),
-       .inputShapes = llvm::to_vector(options.inputShapes)}));
+       .inputShapes = llvm::to_vector(options.inputShapes),
+       .signatures = llvm::to_vector(options.signatures)}));
   passes.addPass(createPruneLibraryPass());
   passes.addPass(createRaiseDataflowPass());
   passes.addPass(createInlineFunctionsPass());
+  passes.addPass(createLiftVariablesPass());
   passes.addNestedPass<func::FuncOp>(createDropDeadNodesPass());
+  passes.addNestedPass<func::FuncOp>(createInferInputRanksPass());
+}
+
+bool isRemovedBeforeLegalizing(StringRef opType) {
+  static constexpr StringRef kOpTypes[] = {
+      // Inputs and calls
+      "PartitionedCall", "Placeholder", "PlaceholderV2",
+      "StatefulPartitionedCall",
+      // Control flow
+      "Case", "ControlTrigger", "Enter", "Exit", "FakeParam", "If", "LoopCond",
+      "Merge", "NextIteration", "RefEnter", "RefExit", "RefIdentity",
+      "RefMerge", "RefNextIteration", "RefSwitch", "StatelessCase",
+      "StatelessIf", "StatelessWhile", "Switch", "While",
+      // Variables
+      "DestroyTemporaryVariable", "DisableCopyOnRead", "IsVariableInitialized",
+      "ReadVariableOp", "TemporaryVariable", "VarHandleOp",
+      "VarIsInitializedOp", "Variable", "VariableV2"};
+  return llvm::is_contained(kOpTypes, opType);
 }
 
 void registerNodesToRegionsPasses() {

@@ -17,7 +17,7 @@ struct PruneLibraryPass : impl::PruneLibraryPassBase<PruneLibraryPass> {
         reached.insert(function);
     };
 
-    reach(kMainFunction);
+    reached.insert_range(getEntries(getOperation()));
     for (size_t i = 0; i < reached.size(); ++i) {
       if (auto function = dyn_cast<tg::FunctionOp>(reached[i]))
         pruneNodes(*function.getBody());

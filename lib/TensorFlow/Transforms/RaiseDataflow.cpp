@@ -39,12 +39,7 @@ static void dropControlEdges(func::FuncOp function) {
   function.walk([](tg::NodeOp node) {
     if (!node.getControlOutput())
       return;
-    OpBuilder builder(node);
-    auto plain = tg::NodeOp::create(
-        builder, node.getLoc(), node.getOutputs().getTypes(), node.getInputs(),
-        node.getOpTypeAttr(), node.getNodeNameAttr(), node.getNodeAttrs(),
-        node.getDeviceAttr());
-    plain->setDiscardableAttrs(node->getDiscardableAttrDictionary());
+    tg::NodeOp plain = rebuildNode(node, node.getOutputs().getTypes());
     node.getOutputs().replaceAllUsesWith(plain.getResults());
     node.erase();
   });
@@ -117,6 +112,7 @@ static func::FuncOp convertSignature(tg::FunctionOp source) {
   auto function = func::FuncOp::create(
       builder, source.getLoc(), source.getSymName(), source.getFunctionType(),
       nullptr, source.getArgAttrsAttr(), source.getResAttrsAttr());
+  function->setDiscardableAttrs(source->getDiscardableAttrDictionary());
   function.getBody().takeBody(source.getRegion());
   source.erase();
   auto terminator = cast<tg::ReturnOp>(function.front().back());

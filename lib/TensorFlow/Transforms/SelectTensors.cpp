@@ -1,8 +1,11 @@
 #include "NodeUtils.h"
+#include "Signatures.h"
 #include "graft/Support/Text.h"
 #include "graft/TensorFlow/OpTable.h"
+#include "graft/TensorFlow/Transforms/GraphPorts.h"
 #include "graft/TensorFlow/Transforms/Passes.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 
 #include <map>
 
@@ -10,35 +13,6 @@ namespace mlir::graft::tf {
 
 #define GEN_PASS_DEF_SELECTTENSORSPASS
 #include "graft/TensorFlow/Transforms/Passes.h.inc"
-
-/// Up to this GraphDef version, a Placeholder's empty shape meant any shape.
-static constexpr int32_t kLastLegacyPlaceholderVersion = 21;
-
-static bool isPlaceholder(Operation *op) {
-  return isNode(op, "Placeholder") || isNode(op, "PlaceholderV2");
-}
-
-static bool isNumeric(Type type) {
-  return isa<IntegerType, FloatType, ComplexType>(type);
-}
-
-static tg::NodeOp getNode(OpResult tensor) {
-  return cast<tg::NodeOp>(tensor.getOwner());
-}
-
-static std::string getTensorName(OpResult tensor) {
-  return (getNode(tensor).getNodeName() + ":" + Twine(tensor.getResultNumber()))
-      .str();
-}
-
-/// Splits "a:1" into its node and output. "a" is output 0.
-static std::pair<StringRef, unsigned> splitTensorName(StringRef name) {
-  auto [node, port] = name.rsplit(':');
-  unsigned index = 0;
-  if (port.getAsInteger(10, index))
-    return {name, 0};
-  return {node, index};
-}
 
 /// Parses "1x?x3" or "scalar". Gives null for anything else.
 static tg::ShapeAttr parseShape(StringRef text, MLIRContext *context) {
@@ -79,186 +53,162 @@ static Type getFedElementType(OpResult tensor) {
   return type;
 }
 
-/// How the node's outputs are nested in TensorFlow 1 control flow, relative to
-/// its inputs. A loop counts twice, for its Enter and its Switch.
-static int getNestingChange(Operation *op) {
-  if (isNode(op, "Enter") || isNode(op, "Switch"))
-    return 1;
-  if (isNode(op, "Exit"))
-    return -2;
-  auto isBackEdge = [](Value input) {
-    return isNode(input.getDefiningOp(), "NextIteration");
-  };
-  return isNode(op, "Merge") && llvm::none_of(op->getOperands(), isBackEdge)
-             ? -1
-             : 0;
-}
-
-/// The LoopCond that an Exit leaves by, or null for any other node.
-static Value getExitCondition(tg::NodeOp node) {
-  if (!isNode(node, "Exit") || node.getInputs().empty())
-    return {};
-  auto source = node.getInputs()[0].getDefiningOp<tg::NodeOp>();
-  return isNode(source, "Switch") && source.getInputs().size() == 2
-             ? source.getInputs()[1]
-             : Value();
-}
-
 namespace {
 
-/// Turns one graph into @main.
+/// Turns one graph into one function.
 class Selection {
 public:
-  explicit Selection(tg::GraphOp graph) : graph(graph), builder(graph) {
+  Selection(tg::GraphOp graph, const Request &request)
+      : graph(graph), request(request), builder(graph) {
     for (auto node : graph.getOps<tg::NodeOp>())
       nodesByName[node.getNodeName()] = node;
   }
 
-  LogicalResult apply(ArrayRef<std::string> inputNames,
-                      ArrayRef<std::string> outputNames,
-                      ArrayRef<std::string> inputShapes);
+  LogicalResult apply();
 
 private:
-  FailureOr<SmallVector<OpResult>> findTensors(ArrayRef<std::string> names,
+  FailureOr<tg::NodeOp> findNode(StringRef name, StringRef flag);
+  FailureOr<OpResult> findTensor(StringRef name, StringRef flag);
+  FailureOr<SmallVector<Value>> findEffects();
+  FailureOr<SmallVector<OpResult>> findTensors(ArrayRef<Port> ports,
                                                StringRef flag);
-  FailureOr<SmallVector<OpResult>> inferOutputs();
-  LogicalResult readShapes(ArrayRef<std::string> inputShapes);
-  void createMain(ArrayRef<OpResult> outputs);
-  tg::ShapeAttr getDeclaredShape(OpResult tensor);
-  LogicalResult feed(OpResult tensor);
-  LogicalResult feedPlaceholders(bool hasChosenInputs);
+  FailureOr<SmallVector<OpResult>> findOutputs();
+  LogicalResult readShapes();
+  void createMain(ArrayRef<OpResult> outputs, ValueRange effects);
+  LogicalResult feed(OpResult tensor, const Port &port = {});
+  LogicalResult feedPlaceholders();
   void finishMain(ArrayRef<Attribute> resultAttrs);
 
-  DictionaryAttr getNameAttrs(OpResult tensor) {
+  DictionaryAttr getNameAttrs(OpResult tensor, StringRef key) {
     return builder.getDictionaryAttr(builder.getNamedAttr(
-        tg::kNameAttr, builder.getStringAttr(getTensorName(tensor))));
+        tg::kNameAttr,
+        builder.getStringAttr(key.empty() ? getTensorName(tensor) : key)));
   }
 
   tg::GraphOp graph;
+  const Request &request;
   OpBuilder builder;
   /// Valid until the first pruning.
   DenseMap<StringRef, tg::NodeOp> nodesByName;
   /// The shapes from the option, by tensor name, that no input has taken yet.
   std::map<std::string, tg::ShapeAttr> givenShapes;
+  llvm::StringSet<> fedTensors;
   tg::FunctionOp main;
   SmallVector<Attribute> argumentAttrs;
 };
 
 } // namespace
 
-FailureOr<SmallVector<OpResult>>
-Selection::findTensors(ArrayRef<std::string> names, StringRef flag) {
+FailureOr<tg::NodeOp> Selection::findNode(StringRef name, StringRef flag) {
+  StringRef nodeName = splitTensorName(name).first;
+  if (tg::NodeOp node = nodesByName.lookup(nodeName))
+    return node;
+  std::string advice =
+      suggestNames(nodeName, llvm::to_vector(nodesByName.keys()));
+  if (!request.keys.empty())
+    advice = "; the signature's keys are '" + llvm::join(request.keys, "', '") +
+             "'" + advice;
+  return emitError(graph.getLoc())
+         << flag << " names '" << name << "', but the graph has no node '"
+         << nodeName << "'"
+         << (advice.empty() ? "; --describe lists the likely ones" : advice);
+}
+
+FailureOr<OpResult> Selection::findTensor(StringRef name, StringRef flag) {
+  FailureOr<tg::NodeOp> node = findNode(name, flag);
+  if (failed(node))
+    return failure();
+  ResultRange outputs = node->getOutputs();
+  if (unsigned index = splitTensorName(name).second; index < outputs.size())
+    return outputs[index];
+  InFlightDiagnostic error = emitError(node->getLoc())
+                             << flag << " names '" << name << "', but this "
+                             << node->getOpType() << " has " << outputs.size()
+                             << " outputs";
+  if (outputs.empty() && flag == "--outputs")
+    return error << "; write ^" << node->getNodeName()
+                 << " to run it for its effect";
+  return error << ", numbered from 0";
+}
+
+FailureOr<SmallVector<OpResult>> Selection::findTensors(ArrayRef<Port> ports,
+                                                        StringRef flag) {
   SmallVector<OpResult> tensors;
-  for (StringRef name : names) {
-    auto [nodeName, index] = splitTensorName(name);
-    tg::NodeOp node = nodesByName.lookup(nodeName);
-    if (!node) {
-      std::string advice =
-          suggestNames(nodeName, llvm::to_vector(nodesByName.keys()));
-      return emitError(graph.getLoc())
-             << flag << " names '" << name << "', but the graph has no node '"
-             << nodeName << "'"
-             << (advice.empty() ? "; --emit=nodes lists them all" : advice);
-    }
-    if (index >= node.getOutputs().size())
-      return emitError(node.getLoc())
-             << flag << " names '" << name << "', but this " << node.getOpType()
-             << " has " << node.getOutputs().size()
-             << " outputs, numbered from 0";
-    tensors.push_back(node->getResult(index));
+  for (const Port &port : ports) {
+    FailureOr<OpResult> tensor = findTensor(port.tensor, flag);
+    if (failed(tensor))
+      return failure();
+    tensors.push_back(*tensor);
   }
   return tensors;
 }
 
-FailureOr<SmallVector<OpResult>> Selection::inferOutputs() {
-  auto nodes = llvm::to_vector(llvm::make_pointer_range(*graph.getBody()));
-  FailureOr<SmallVector<Operation *>> sorted = sortByDependence(nodes);
-  if (failed(sorted))
-    return failure();
-  DenseMap<Operation *, int> nesting;
-  for (Operation *op : *sorted) {
-    int depth = 0;
-    for (Value input : op->getOperands())
-      depth = std::max(depth, nesting.lookup(input.getDefiningOp()));
-    nesting[op] = depth + getNestingChange(op);
-  }
-
-  // Like a While node, a frame is consumed once any of its results is.
-  DenseSet<Value> consumedLoops;
-  for (auto node : graph.getOps<tg::NodeOp>())
-    if (Value condition = getExitCondition(node);
-        condition && !node->use_empty())
-      consumedLoops.insert(condition);
-
-  SmallVector<OpResult> outputs;
-  SmallVector<OpResult> loneLeaves;
-  for (auto node : graph.getOps<tg::NodeOp>()) {
-    if (!node->use_empty() || nesting.lookup(node) > 0 ||
-        consumedLoops.contains(getExitCondition(node)))
-      continue;
-    for (OpResult tensor : node.getOutputs()) {
-      Type type = getElementTypeOrSelf(tensor);
-      bool isMergeIndex = isNode(node, "Merge") && tensor.getResultNumber() > 0;
-      if (isMergeIndex || !(isNumeric(type) || isa<tg::UnknownType>(type)))
-        continue;
-      (node.getEdges().empty() ? loneLeaves : outputs).push_back(tensor);
+/// Control edges from the nodes that must run. This replaces those nodes.
+FailureOr<SmallVector<Value>> Selection::findEffects() {
+  SmallVector<Value> edges;
+  for (StringRef name : request.effects) {
+    FailureOr<tg::NodeOp> node = findNode(name, "--outputs");
+    if (failed(node))
+      return failure();
+    tg::NodeOp awaited = *node;
+    if (!awaited.getControlOutput()) {
+      auto types = llvm::to_vector(node->getResultTypes());
+      types.push_back(builder.getType<tg::ControlType>());
+      awaited = rebuildNode(*node, types);
+      node->replaceAllUsesWith(awaited.getOutputs());
+      node->erase();
+      nodesByName[awaited.getNodeName()] = awaited;
     }
+    edges.push_back(awaited.getControlOutput());
   }
-  // Stray constants and placeholders count only in a graph of nothing else.
-  if (outputs.empty() && loneLeaves.empty())
+  return edges;
+}
+
+FailureOr<SmallVector<OpResult>> Selection::findOutputs() {
+  if (!request.outputs.empty() || !request.effects.empty())
+    return findTensors(request.outputs, "--outputs");
+  FailureOr<SmallVector<OpResult>> outputs = findLikelyOutputs(graph);
+  if (succeeded(outputs) && outputs->empty())
     return emitError(graph.getLoc())
            << "no numeric tensor is left unconsumed, so the outputs cannot be "
               "inferred; name them with --outputs";
-  return outputs.empty() ? loneLeaves : outputs;
+  return outputs;
 }
 
-LogicalResult Selection::readShapes(ArrayRef<std::string> inputShapes) {
-  for (StringRef option : inputShapes) {
+LogicalResult Selection::readShapes() {
+  for (StringRef option : request.inputShapes) {
     auto [name, text] = option.rsplit('=');
     tg::ShapeAttr shape = parseShape(text, builder.getContext());
     if (!shape)
       return emitError(builder.getUnknownLoc())
              << "cannot read --input-shape=" << option
              << "; write NAME=1x?x3 or NAME=scalar";
-    auto tensors = findTensors(name.str(), "--input-shape");
-    if (failed(tensors))
+    FailureOr<OpResult> tensor = findTensor(name, "--input-shape");
+    if (failed(tensor))
       return failure();
-    if (!givenShapes.insert({getTensorName(tensors->front()), shape}).second)
+    if (!givenShapes.insert({getTensorName(*tensor), shape}).second)
       return emitError(builder.getUnknownLoc())
              << "--input-shape names '" << name << "' twice; give it one shape";
   }
   return success();
 }
 
-void Selection::createMain(ArrayRef<OpResult> outputs) {
-  main = tg::FunctionOp::create(builder, graph.getLoc(), kMainFunction,
+void Selection::createMain(ArrayRef<OpResult> outputs, ValueRange effects) {
+  main = tg::FunctionOp::create(builder, graph.getLoc(), request.function,
                                 builder.getFunctionType({}, {}));
+  if (request.function != kMainFunction)
+    main->setDiscardableAttr(kEntryAttr, builder.getUnitAttr());
   main.getRegion().takeBody(graph.getRegion());
   builder.setInsertionPointToEnd(main.getBody());
-  tg::ReturnOp::create(builder, graph.getLoc(), SmallVector<Value>(outputs));
+  SmallVector<Value> edges(outputs);
+  llvm::append_range(edges, effects);
+  tg::ReturnOp::create(builder, graph.getLoc(), edges);
 }
 
-tg::ShapeAttr Selection::getDeclaredShape(OpResult tensor) {
-  tg::NodeOp node = getNode(tensor);
-  if (isPlaceholder(node) || isNode(node, "PlaceholderWithDefault")) {
-    tg::ShapeAttr shape = getShapeAttr(node, "shape");
-    bool isLegacy = isNode(node, "Placeholder") &&
-                    static_cast<int32_t>(graph.getProducer()) <=
-                        kLastLegacyPlaceholderVersion;
-    if (shape && shape.getRanked() && !(isLegacy && shape.getSizes().empty()))
-      return shape;
-  }
-  auto shapes = node.getNodeAttrs().getAs<ArrayAttr>("_output_shapes");
-  if (shapes && tensor.getResultNumber() < shapes.size())
-    if (auto shape = dyn_cast<tg::ShapeAttr>(shapes[tensor.getResultNumber()]))
-      return shape;
-  return tg::ShapeAttr::get(builder.getContext(), /*ranked=*/false, {});
-}
-
-LogicalResult Selection::feed(OpResult tensor) {
-  tg::NodeOp node = getNode(tensor);
+LogicalResult Selection::feed(OpResult tensor, const Port &port) {
+  auto node = cast<tg::NodeOp>(tensor.getOwner());
   std::string name = getTensorName(tensor);
-  if (llvm::is_contained(argumentAttrs, getNameAttrs(tensor)))
+  if (!fedTensors.insert(name).second)
     return emitError(node.getLoc()) << "--inputs names '" << name << "' twice";
   Type elementType = getFedElementType(tensor);
   if (!isNumeric(elementType))
@@ -266,7 +216,9 @@ LogicalResult Selection::feed(OpResult tensor) {
            << "the input '" << name << "' holds " << elementType
            << ", and only numbers can be fed; name later tensors with --inputs";
 
-  tg::ShapeAttr shape = getDeclaredShape(tensor);
+  tg::ShapeAttr shape = getDeclaredShape(graph, tensor);
+  if (!shape.getRanked() && port.shape)
+    shape = port.shape;
   if (auto given = givenShapes.extract(name)) {
     Type declared = shape.withElementType(elementType);
     shape = given.mapped();
@@ -283,7 +235,7 @@ LogicalResult Selection::feed(OpResult tensor) {
            << "the size of " << type
            << " overflows 64 bits; give a smaller shape";
   tensor.replaceAllUsesWith(main.getBody()->addArgument(type, node.getLoc()));
-  argumentAttrs.push_back(getNameAttrs(tensor));
+  argumentAttrs.push_back(getNameAttrs(tensor, port.key));
 
   // A fed placeholder never runs, so nothing need wait for it.
   if (Value control = node.getControlOutput(); control && isPlaceholder(node))
@@ -291,7 +243,8 @@ LogicalResult Selection::feed(OpResult tensor) {
   return success();
 }
 
-LogicalResult Selection::feedPlaceholders(bool hasChosenInputs) {
+LogicalResult Selection::feedPlaceholders() {
+  bool hasChosenInputs = !request.inputs.empty();
   bool allFed = true;
   for (auto node : main.getOps<tg::NodeOp>()) {
     if (!isPlaceholder(node) || node.getOutputs().empty())
@@ -305,7 +258,7 @@ LogicalResult Selection::feedPlaceholders(bool hasChosenInputs) {
 }
 
 void Selection::finishMain(ArrayRef<Attribute> resultAttrs) {
-  Operation *terminator = main.getBody()->getTerminator();
+  auto terminator = cast<tg::ReturnOp>(main.getBody()->back());
   builder.setInsertionPoint(terminator);
   DenseMap<Value, Value> reads;
   for (OpOperand &result : terminator->getOpOperands()) {
@@ -321,30 +274,30 @@ void Selection::finishMain(ArrayRef<Attribute> resultAttrs) {
     result.set(read ? read : value);
   }
   main.setType(builder.getFunctionType(main.getBody()->getArgumentTypes(),
-                                       terminator->getOperandTypes()));
+                                       terminator.getInputs().getTypes()));
   main.setAllArgAttrs(argumentAttrs);
   main.setAllResultAttrs(resultAttrs);
 }
 
-LogicalResult Selection::apply(ArrayRef<std::string> inputNames,
-                               ArrayRef<std::string> outputNames,
-                               ArrayRef<std::string> inputShapes) {
-  auto inputs = findTensors(inputNames, "--inputs");
-  auto outputs = outputNames.empty() ? inferOutputs()
-                                     : findTensors(outputNames, "--outputs");
-  if (failed(inputs) || failed(outputs) || failed(readShapes(inputShapes)))
+LogicalResult Selection::apply() {
+  FailureOr<SmallVector<Value>> effects = findEffects();
+  if (failed(effects))
     return failure();
-  auto resultAttrs =
-      llvm::map_to_vector(*outputs, [&](OpResult tensor) -> Attribute {
-        return getNameAttrs(tensor);
-      });
+  auto inputs = findTensors(request.inputs, "--inputs");
+  auto outputs = findOutputs();
+  if (failed(inputs) || failed(outputs) || failed(readShapes()))
+    return failure();
+  SmallVector<Attribute> resultAttrs;
+  for (auto [index, tensor] : llvm::enumerate(*outputs))
+    resultAttrs.push_back(getNameAttrs(
+        tensor, request.outputs.empty() ? "" : request.outputs[index].key));
 
-  createMain(*outputs);
-  for (OpResult tensor : *inputs)
-    if (failed(feed(tensor)))
+  createMain(*outputs, *effects);
+  for (auto [tensor, port] : llvm::zip_equal(*inputs, request.inputs))
+    if (failed(feed(tensor, port)))
       return failure();
   pruneNodes(*main.getBody());
-  if (failed(feedPlaceholders(!inputNames.empty())))
+  if (failed(feedPlaceholders()))
     return failure();
   pruneNodes(*main.getBody());
   if (!givenShapes.empty())
@@ -356,38 +309,43 @@ LogicalResult Selection::apply(ArrayRef<std::string> inputNames,
   return success();
 }
 
-/// Renames a library function that has the name meant for the graph.
-static void freeMainName(ModuleOp module) {
+/// Renames a library function that has a name meant for the graph.
+static void freeName(ModuleOp module, StringRef wanted) {
   SymbolTable library(module);
-  Operation *function = library.lookup(kMainFunction);
+  Operation *function = library.lookup(wanted);
   if (!function)
     return;
-  std::string name = kMainFunction.str();
+  std::string name = wanted.str();
   while (library.lookup(name))
     name += '_';
   SymbolTable::setSymbolName(function, name);
 
   AttrTypeReplacer replacer;
   replacer.addReplacement([&](FlatSymbolRefAttr callee) {
-    return callee.getValue() == kMainFunction
+    return callee.getValue() == wanted
                ? FlatSymbolRefAttr::get(module.getContext(), name)
                : callee;
   });
   module.walk([&](tg::NodeOp node) {
     node.setNodeAttrsAttr(
         cast<DictionaryAttr>(replacer.replace(node.getNodeAttrs())));
-    if (node.getOpType() == kMainFunction)
+    if (node.getOpType() == wanted)
       node.setOpType(name);
   });
 }
 
 /// Whether `names` is empty, or lists the `tg.name`s in `attrs`, in order.
 static bool matchesNames(ArrayRef<std::string> names, ArrayAttr attrs) {
+  auto isOwn = [](Attribute port) {
+    return !cast<DictionaryAttr>(port).contains(tg::kVariableAttr);
+  };
   auto matches = [](StringRef name, Attribute entry) {
     auto actual = cast<DictionaryAttr>(entry).getAs<StringAttr>(tg::kNameAttr);
     return actual && splitTensorName(actual) == splitTensorName(name);
   };
-  return names.empty() || (attrs && llvm::equal(names, attrs, matches));
+  return names.empty() ||
+         (attrs &&
+          llvm::equal(names, attrs.getValue().take_while(isOwn), matches));
 }
 
 namespace {
@@ -395,29 +353,49 @@ namespace {
 struct SelectTensorsPass : impl::SelectTensorsPassBase<SelectTensorsPass> {
   using Base::Base;
 
-  LogicalResult checkExistingMain(ModuleOp module) {
-    auto main = module.lookupSymbol<FunctionOpInterface>(kMainFunction);
-    if (!main || main.isExternal())
+  LogicalResult checkExistingEntries(ModuleOp module) {
+    SmallVector<FunctionOpInterface> entries = getEntries(module);
+    if (entries.empty() || llvm::any_of(entries, [](FunctionOpInterface entry) {
+          return entry.isExternal();
+        }))
       return emitError(module.getLoc())
              << "there is nothing to compile; write a tg.graph or a func.func "
                 "@main";
-    if (inputShapes.empty() && matchesNames(inputs, main.getArgAttrsAttr()) &&
-        matchesNames(outputs, main.getResAttrsAttr()))
+    auto getName = [](FunctionOpInterface entry) { return entry.getName(); };
+    FunctionOpInterface first = entries.front();
+    if (inputShapes.empty() && matchesNames(inputs, first.getArgAttrsAttr()) &&
+        matchesNames(outputs, first.getResAttrsAttr()) &&
+        (signatures.empty() ||
+         llvm::equal(signatures, llvm::map_range(entries, getName))))
       return success();
-    return emitError(main.getLoc())
-           << "@main has its inputs and outputs already; leave out --inputs, "
-              "--outputs and --input-shape, which are for graphs";
+    return emitError(first.getLoc())
+           << "@" << first.getName()
+           << " has its inputs and outputs already; leave out --inputs, "
+              "--outputs, --input-shape and --signature, which are for graphs";
   }
 
   LogicalResult select(ModuleOp module) {
     auto graphs = llvm::to_vector(module.getOps<tg::GraphOp>());
     if (graphs.empty())
-      return checkExistingMain(module);
+      return checkExistingEntries(module);
     if (graphs.size() > 1)
       return emitError(graphs[1].getLoc())
              << "this is a second tg.graph; keep one to a module";
-    freeMainName(module);
-    return Selection(graphs[0]).apply(inputs, outputs, inputShapes);
+    FailureOr<std::vector<Request>> requests =
+        takeRequests(module, {signatures, inputs, outputs, inputShapes});
+    if (failed(requests))
+      return failure();
+    freeName(module, kMainFunction);
+    for (const Request &request : *requests)
+      freeName(module, request.function);
+
+    OpBuilder builder(graphs[0]);
+    for (const Request &request : llvm::drop_end(*requests))
+      if (failed(
+              Selection(cast<tg::GraphOp>(builder.clone(*graphs[0])), request)
+                  .apply()))
+        return failure();
+    return Selection(graphs[0], requests->back()).apply();
   }
 
   void runOnOperation() override {

@@ -9,7 +9,7 @@
 
 #include <stdint.h>
 
-#define GRAFT_ABI_VERSION 1
+#define GRAFT_ABI_VERSION 2
 /* The one symbol that a module's code exports, a GraftProgram. */
 #define GRAFT_PROGRAM_SYMBOL "graft_program"
 
@@ -91,7 +91,9 @@ struct GraftContext {
 /* `input_sizes` holds all the dimensions of all inputs, one after another, and
  * the runtime has checked them against the signature. `result_sizes` is filled
  * in the same way. Each result carries a reference, and may be an input, a
- * constant or another result. Returns 0, or 1 after a failure. */
+ * constant or another result. The variables that the function reads follow its
+ * inputs, and those that it assigns follow its results. Returns 0, or 1 after a
+ * failure. */
 typedef int64_t (*GraftEntry)(GraftContext *, GraftBuffer *const *inputs,
                               const int64_t *input_sizes, GraftBuffer **results,
                               int64_t *result_sizes);
@@ -112,6 +114,11 @@ typedef struct GraftFunctionRecord {
   const GraftPort *inputs;
   int64_t result_count;
   const GraftPort *results;
+  /* Positions in GraftProgram.variables. */
+  int64_t read_count;
+  const int64_t *reads;
+  int64_t write_count;
+  const int64_t *writes;
 } GraftFunctionRecord;
 
 /* A range of the module's weights. Offsets are multiples of 64. */
@@ -119,6 +126,13 @@ typedef struct GraftConstant {
   int64_t offset;
   int64_t bytes;
 } GraftConstant;
+
+/* A tensor that lasts from one call to the next. */
+typedef struct GraftVariable {
+  GraftPort port;
+  const int64_t *initial_sizes;
+  GraftConstant initial_value;
+} GraftVariable;
 
 /* More scalar words than this do not fit every device's push constants. */
 #define GRAFT_MAX_PUSH_WORDS 32
@@ -154,6 +168,8 @@ typedef struct GraftProgram {
   const GraftConstant *constants;
   int64_t shader_count;
   const GraftShader *shaders;
+  int64_t variable_count;
+  const GraftVariable *variables;
 } GraftProgram;
 
 #endif /* GRAFT_ABI_H */

@@ -136,6 +136,21 @@ GRAFT_RUNTIME_API GraftError *graft_module_open_device(GraftModule *module,
  * take this one. A module that was just loaded has a seed from the system. */
 GRAFT_RUNTIME_API void graft_module_seed(GraftModule *module, uint64_t seed);
 
+/* Variables ---------------------------------------------------------------- */
+
+/* A loaded module has its own copy of each variable that its functions assign,
+ * which starts at the saved value. Calls that assign take turns, and change the
+ * variables only if they succeed. Other calls never wait, and see the variables
+ * as the last such call left them. */
+
+GRAFT_RUNTIME_API size_t graft_module_variable_count(const GraftModule *module);
+/* Null if `index` is out of range. */
+GRAFT_RUNTIME_API const GraftTensorSpec *
+graft_module_variable(const GraftModule *module, size_t index);
+/* Gives the variables their saved values again. It takes its turn as a call
+ * does. */
+GRAFT_RUNTIME_API GraftError *graft_module_reset_variables(GraftModule *module);
+
 /* Functions, which live as long as their module ---------------------------- */
 
 typedef struct GraftFunction GraftFunction;

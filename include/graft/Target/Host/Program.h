@@ -26,7 +26,8 @@ struct Program {
   SmallVector<Weight> weights;
 };
 
-/// Translates the result of --graft-host-to-llvm, whose shaders it consumes.
+/// Translates the result of --graft-host-to-llvm, whose shaders and variables
+/// it consumes.
 FailureOr<Program> translateProgram(ModuleOp module,
                                     llvm::LLVMContext &context);
 

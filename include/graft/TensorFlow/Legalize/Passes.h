@@ -12,6 +12,9 @@ namespace mlir::graft::tf {
 /// Writes a Markdown page that lists the ops which the pass rewrites.
 void printSupportedOps(raw_ostream &out);
 
+/// Whether --tg-legalize-nodes has a rule for nodes of this type.
+bool canLegalize(StringRef opType);
+
 } // namespace mlir::graft::tf
 
 #endif // GRAFT_TENSORFLOW_LEGALIZE_PASSES_H

@@ -1,4 +1,4 @@
-// The passes that take an imported graph to one function of ordered nodes.
+// The passes that take an imported graph to functions of ordered nodes.
 
 #ifndef GRAFT_TENSORFLOW_TRANSFORMS_PASSES_H
 #define GRAFT_TENSORFLOW_TRANSFORMS_PASSES_H
@@ -23,12 +23,18 @@ struct SelectionOptions : PassPipelineOptions<SelectionOptions> {
   ListOption<std::string> inputShapes{
       *this, "input-shapes",
       llvm::cl::desc("Shapes of inputs, as in x=1x?x3 or x=scalar")};
+  ListOption<std::string> signatures{*this, "signatures",
+                                     llvm::cl::desc("Signatures to compile")};
 };
 
-/// From a `tg.graph` and its library to a lone `func.func @main`, which holds
-/// nodes in the order that they run, within `tg.while` and `tg.if`.
+/// From a `tg.graph` and its library to a `func.func` for each signature, or
+/// else `@main`, which holds nodes in the order that they run, within
+/// `tg.while` and `tg.if`.
 void buildNodesToRegionsPipeline(OpPassManager &passes,
                                  const SelectionOptions &options);
+
+/// Whether that pipeline leaves no nodes of this type for legalization.
+bool isRemovedBeforeLegalizing(StringRef opType);
 
 /// Registers that pipeline, as --graft-nodes-to-regions, and its passes.
 void registerNodesToRegionsPasses();

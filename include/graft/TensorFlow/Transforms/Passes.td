@@ -3,6 +3,14 @@
 
 include "mlir/Pass/PassBase.td"
 
+def NoteInitializersPass : Pass<"graft-note-initializers", "::mlir::ModuleOp"> {
+  let summary = "Note the constants that variables' initializers would assign";
+  let description = [{
+    Expects a `tg.graph`, and gives each such variable a `tg.initializer`
+    attribute, which outlasts the pruning of the initializer.
+  }];
+}
+
 def SelectTensorsPass : Pass<"graft-select-tensors", "::mlir::ModuleOp"> {
   let summary = "Cut a graph at its inputs and outputs";
   let description = [{
@@ -10,8 +18,12 @@ def SelectTensorsPass : Pass<"graft-select-tensors", "::mlir::ModuleOp"> {
     outputs depend on, by data or by control, up to the inputs. `tg.name` names
     each argument and result after its tensor.
 
+    A `tg.signature` gives a function named after its key instead, marked
+    `tg.entry`, whose ports have the signature's keys for names. The passes that
+    follow treat each such function as they do `@main`.
+
     An input's shape is the one in `input-shapes`, or else its placeholder's, or
-    else its entry in `_output_shapes`.
+    else its entry in `_output_shapes`, or else the signature's.
 
     A module that has no graph is past this step, and stays as it is.
   }];
@@ -21,7 +33,9 @@ def SelectTensorsPass : Pass<"graft-select-tensors", "::mlir::ModuleOp"> {
     ListOption<"outputs", "outputs", "std::string",
                "Tensors to return; default: those that nothing consumes">,
     ListOption<"inputShapes", "input-shapes", "std::string",
-               "Shapes of inputs, as in x=1x?x3 or x=scalar">
+               "Shapes of inputs, as in x=1x?x3 or x=scalar">,
+    ListOption<"signatures", "signatures", "std::string",
+               "Signatures to compile; default: serving_default, or the only one">
   ];
 }
 
@@ -68,6 +82,39 @@ def InlineFunctionsPass : Pass<"graft-inline-functions", "::mlir::ModuleOp"> {
     Expects `func.func`s of nodes. Leaves `@main` alone in the module. An inlined
     node's name starts with its caller's. A While's `output_shapes` become shape
     invariants. Recursion is refused.
+  }];
+}
+
+def LiftVariablesPass : Pass<"graft-lift-variables", "::mlir::ModuleOp"> {
+  let summary = "Turn variables into values";
+  let description = [{
+    Expects functions of ordered nodes, without calls. Leaves no handles and no
+    references: a read is the value that was last assigned, which loops and
+    branches pass on. A node that updates variables takes their values, gives
+    their new ones, and is marked `tg.updates`.
+
+    The value that a variable has when a call starts is a constant if no function
+    assigns it, and otherwise a port for a `tg.variable`. A variable that every
+    call assigns before it reads it needs neither.
+
+    ```mlir
+    // Before
+    %v = tg.node VarHandleOp "v"() attributes {tg.saved = dense<1.0> : ...} : ...
+    tg.node AssignAddVariableOp "add"(%v, %x) : ...
+    %y = tg.node ReadVariableOp "y"(%v) : ...
+    return %y
+    // After, where %v is an argument
+    %new = tg.node AssignAddVariableOp "add"(%v, %x) attributes {tg.updates} : ...
+    return %new, %new
+    ```
+  }];
+}
+
+def InferInputRanksPass : Pass<"graft-infer-input-ranks", "::mlir::func::FuncOp"> {
+  let summary = "Give inputs of unknown rank the rank that their uses require";
+  let description = [{
+    Expects nodes. An input stays unranked if several ranks would do, as they
+    would for one that is only reshaped or broadcast.
   }];
 }
 

@@ -1,5 +1,6 @@
 #include "graft/Dialect/TG/IR/NodeOps.h"
 
+#include "graft/Dialect/TG/IR/Shapes.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/Interfaces/FunctionImplementation.h"
@@ -134,6 +135,34 @@ LogicalResult ReturnOp::verify() {
   return emitOpError("returns (")
          << getInputs().getTypes() << "), but the function declares ("
          << declared << ")";
+}
+
+//===----------------------------------------------------------------------===//
+// SignatureOp and VariableOp
+//===----------------------------------------------------------------------===//
+
+template <typename Value>
+static bool holdsOnly(DictionaryAttr entries) {
+  return !entries || llvm::all_of(entries, [](NamedAttribute entry) {
+    return isa<Value>(entry.getValue());
+  });
+}
+
+LogicalResult SignatureOp::verify() {
+  if (!holdsOnly<StringAttr>(getInputs()) ||
+      !holdsOnly<StringAttr>(getOutputs()))
+    return emitOpError("must give a tensor's name for each input and output");
+  if (!holdsOnly<ShapeAttr>(getShapesAttr()))
+    return emitOpError("must give each shape as a #tg.shape");
+  return success();
+}
+
+LogicalResult VariableOp::verify() {
+  Type initial = getInitialValue().getType();
+  if (areCompatible(initial, getType()))
+    return success();
+  return emitOpError("starts as ")
+         << initial << ", which does not fit " << getType();
 }
 
 //===----------------------------------------------------------------------===//

@@ -23,6 +23,9 @@ namespace mlir::graft::tg {
 /// The string attribute that names a function's argument or result.
 inline constexpr llvm::StringLiteral kNameAttr = "tg.name";
 
+/// The string attribute that ties an argument or result to a `tg.variable`.
+inline constexpr llvm::StringLiteral kVariableAttr = "tg.variable";
+
 } // namespace mlir::graft::tg
 
 #endif // GRAFT_DIALECT_TG_IR_NODEOPS_H

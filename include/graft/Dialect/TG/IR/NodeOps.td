@@ -38,6 +38,59 @@ def TG_GraphOp : TG_Op<"graph", [
   let hasRegionVerifier = 1;
 }
 
+def TG_SignatureOp : TG_Op<"signature", [HasParent<"::mlir::ModuleOp">]> {
+  let summary = "One way to call the graph of a SavedModel";
+  let description = [{
+    Gives keys to the tensors that the call feeds and returns. `shapes` has the
+    inputs' shapes where the signature states them, and `runs` names the nodes
+    that the call runs for their effect alone.
+
+    - (C1) Each input and output is a string, and each shape a `#tg.shape`.
+
+    ```mlir
+    tg.signature "serving_default" {x = "input:0"} -> {y = "dense/BiasAdd:0"}
+        shapes {x = #tg.shape<?x3>}
+    ```
+  }];
+  let arguments = (ins StrAttr:$key, DictionaryAttr:$inputs,
+                       DictionaryAttr:$outputs,
+                       OptionalAttr<DictionaryAttr>:$shapes,
+                       OptionalAttr<StrArrayAttr>:$runs);
+  let assemblyFormat = [{
+    $key $inputs `->` $outputs (`shapes` $shapes^)? (`runs` $runs^)?
+    attr-dict-with-keyword
+  }];
+  let hasVerifier = 1;
+}
+
+def TG_VariableOp : TG_Op<"variable", [HasParent<"::mlir::ModuleOp">]> {
+  let summary = "A tensor that lasts from one call of a module to the next";
+  let description = [{
+    Functions stay pure. One that reads the variable takes its value as an
+    argument, and one that assigns it returns the new value as a result. Such
+    ports come last, and name the variable in a `tg.variable` attribute. The
+    runtime supplies the arguments, and keeps the results of a call that
+    succeeds.
+
+    - (C1) `type` is ranked, and the initial value fits it.
+
+    ```mlir
+    tg.variable "total" : tensor<f32> = dense<0.0> : tensor<f32>
+    func.func @main(%x: tensor<f32>, %old: tensor<f32> {tg.variable = "total"})
+        -> (tensor<f32>, tensor<f32> {tg.variable = "total"}) {
+      %new = tg.add %old, %x : tensor<f32>
+      return %old, %new : tensor<f32>, tensor<f32>
+    }
+    ```
+  }];
+  let arguments = (ins StrAttr:$name, TypeAttrOf<AnyRankedTensor>:$type,
+                       ElementsAttr:$initial_value);
+  let assemblyFormat = [{
+    $name `:` $type `=` $initial_value attr-dict-with-keyword
+  }];
+  let hasVerifier = 1;
+}
+
 def TG_FunctionOp : TG_Op<"function", [
     FunctionOpInterface, HasOnlyGraphRegion, IsolatedFromAbove,
     RegionKindInterface, SingleBlock]> {
