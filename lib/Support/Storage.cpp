@@ -11,6 +11,8 @@ Type getStorageType(Type element) {
 }
 
 int64_t getStorageBytes(Type element) {
+  if (auto complex = dyn_cast<ComplexType>(element))
+    return 2 * getStorageBytes(complex.getElementType());
   return getStorageType(element).getIntOrFloatBitWidth() / 8;
 }
 

@@ -56,8 +56,9 @@ bool updatesVariables(StringRef opType) {
   if (!firstInput.ends_with(":&$T") && !firstInput.ends_with(":!tg.resource"))
     return false;
   opType.consume_front("Resource");
-  return llvm::any_of(std::array{"Apply", "Assign", "CountUpTo", "Scatter",
-                                 "SparseApply", "StridedSliceAssign"},
+  return llvm::any_of(std::array{"Apply", "Assign", "CountUpTo", "Rng",
+                                 "Scatter", "SparseApply", "Stateful",
+                                 "StridedSliceAssign"},
                       [&](StringRef kind) { return opType.starts_with(kind); });
 }
 

@@ -203,3 +203,19 @@ def test_sparse_tensors(build):
 
     program = build(function, spec(3, dtype=C64), spec(None, 3, dtype=C64))
     program.check(C64([0.1 + 2j, 0.5 - 0.5j, -3 + 1j]), normal(8, 3, dtype=C64))
+
+
+def test_a_variable_lasts_between_calls(target, tmp_path):
+    model = tf.Module()
+    model.phases = tf.Variable(normal(30, 2, dtype=C64))
+
+    @tf.function(input_signature=[spec(dtype=C64)])
+    def turn(z):
+        model.phases.assign(model.phases * z)
+        model.phases.scatter_nd_add([[3, 1]], [z])
+        return tf.reduce_sum(model.phases, 1)
+
+    tf.saved_model.save(model, tmp_path, turn)
+    module = graft.compile(tmp_path, target=target)
+    for z in C64([1j, 0.5 - 2j]):
+        np.testing.assert_allclose(module(z), turn(z), atol=1e-5)

@@ -156,3 +156,32 @@ def test_gamma_and_poisson_numbers_are_tensorflows(build, dtype):
     parameters = np.array([0.05, 0.5, 1, 1.1, 9.9, 10, 45.5], dtype)
     for count in 7, 0, 3:
         program.check(parameters[:count], tolerance=1e-6)
+
+
+def test_a_generator_goes_on_from_its_saved_state(target, tmp_path):
+    model = tf.Module()
+    # The counter is about to carry.
+    model.generator = tf.random.Generator.from_state([-3000, 5, 7], "philox")
+
+    @tf.function(input_signature=[spec(dtype=np.int32)])
+    def draw(count):
+        older = {"resource": model.generator.state.handle, "algorithm": 1, "shape": [count]}
+        total = tf.zeros([3])
+        for _ in tf.range(count):
+            total += model.generator.normal([3])
+        model.generator.skip(2)
+        drawn = [
+            total,
+            model.generator.uniform([count], 0, 100, tf.int64),
+            raw.StatefulUniform(**older),
+            raw.StatefulStandardNormalV2(**older),
+            raw.StatefulTruncatedNormal(**older),
+            raw.StatefulUniformInt(**older, minval=-5, maxval=5),
+            raw.StatefulUniformFullInt(**older) % 1000,
+        ]
+        return tf.concat([tf.cast(each, tf.float32) for each in drawn], 0)
+
+    tf.saved_model.save(model, tmp_path, draw)
+    module = graft.compile(tmp_path, target=target)
+    for count in 5, 0, 20:
+        np.testing.assert_allclose(module(count), draw(count), atol=1e-5)

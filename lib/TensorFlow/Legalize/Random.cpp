@@ -27,20 +27,31 @@ static Philox fromSeed(Node &node, unsigned first, Expr = {}) {
   return Philox::fromSeed(seed[0], seed[1]);
 }
 
-static Philox fromKey(Node &node, unsigned first, Expr) {
-  Expr key = node.integers(first, 1).front();
-  Expr counter = node.ranked(first + 1, 1);
-  Expr algorithm = node.integers(first + 2, {}).front();
+static void checkAlgorithm(Node &node, unsigned input) {
+  Expr algorithm = node.integers(input, {}).front();
   node.check(equal(algorithm, kPhilox) | equal(algorithm, kAnyAlgorithm),
              "the random algorithm {} is not supported; use 'philox'",
              algorithm);
-  node.check(counter.size(0) >= 2, "the counter needs 2 elements but has {}",
-             counter.size(0));
-  auto take = [&](int64_t position) {
-    return counter.sliceAlong(0, node.index(position), node.index(1))
-        .squeeze(0);
-  };
-  return {toWord(key), toWord(take(0)), toWord(take(1))};
+}
+
+/// The first `count` elements of an input that may have more.
+static Exprs readWords(Node &node, unsigned input, int64_t count) {
+  Expr vector = node.ranked(input, 1);
+  node.check(vector.size(0) >= count,
+             node.describeInput(input) + " needs " + Twine(count) +
+                 " elements but has {}",
+             vector.size(0));
+  if (node.hasFailed())
+    return Exprs(count, toWord(node.index(0)));
+  return toWord(vector.sliceAlong(0, node.index(0), node.index(count)))
+      .elements();
+}
+
+static Philox fromKey(Node &node, unsigned first, Expr) {
+  Expr key = node.integers(first, 1).front();
+  Exprs counter = readWords(node, first + 1, 2);
+  checkAlgorithm(node, first + 2);
+  return {toWord(key), counter[0], counter[1]};
 }
 
 /// A node without seeds of its own takes the module's, and its name keeps it
@@ -73,19 +84,24 @@ static Outputs getKeyAndCounter(Node &node) {
 // Distributions
 //===----------------------------------------------------------------------===//
 
+/// An op on a variable has the variable's next value as its first result.
+static Type getDrawnType(Node &node) {
+  return node.resultType(node.op.getOutputs().size() - 1);
+}
+
 using Distribution = Expr (*)(Node &node, const Philox &philox, Expr count);
 
 template <Expr (Philox::*draw)(Expr, FloatType) const>
 static Expr floats(Node &node, const Philox &philox, Expr count) {
-  if (auto dtype = dyn_cast<FloatType>(node.resultType()))
+  if (auto dtype = dyn_cast<FloatType>(getDrawnType(node)))
     return (philox.*draw)(count, dtype);
   node.refuse() << node.op.getOpType() << " draws floats, not "
-                << node.resultType();
+                << getDrawnType(node);
   return count;
 }
 
 static Expr anyIntegers(Node &node, const Philox &philox, Expr count) {
-  Type dtype = node.resultType();
+  Type dtype = getDrawnType(node);
   if (dtype.isInteger(32) || dtype.isInteger(64))
     return philox.drawBits(count, dtype.getIntOrFloatBitWidth()).cast(dtype);
   node.refuse() << node.op.getOpType() << " draws 32- or 64-bit integers, not "
@@ -108,8 +124,8 @@ static Expr boundedIntegers(Node &node, const Philox &philox, Expr count) {
 // Ops
 //===----------------------------------------------------------------------===//
 
-static Exprs readShape(Node &node) {
-  Exprs sizes = node.vector(0);
+static Exprs readShape(Node &node, unsigned input = 0) {
+  Exprs sizes = node.vector(input);
   for (Expr size : sizes)
     node.check(size >= 0, "the size {} is negative", size);
   return sizes;
@@ -171,6 +187,47 @@ static Outputs shuffle(Node &node) {
   return rows.gather(drawPermutation(source(node, 1, blocks), size), 0);
 }
 
+//===----------------------------------------------------------------------===//
+// tf.random.Generator, whose variable holds the counter and then the key
+//===----------------------------------------------------------------------===//
+
+static Philox fromVariable(Node &node) {
+  Exprs words = readWords(node, 0, 3);
+  checkAlgorithm(node, 1);
+  return {words[2], words[0], words[1]};
+}
+
+/// The variable's value once `count` numbers have been drawn.
+static Expr advance(Node &node, const Philox &philox, Expr count) {
+  Expr low = philox.low + toWord(count) * Philox::kBlocksPerNumber;
+  Expr high = philox.high + toWord(low < philox.low), state = node[0];
+  return node.concat({node.stack({low, high}, state.dtype()),
+                      state.sliceAlong(0, node.index(2), state.size(0) - 2)},
+                     0);
+}
+
+/// RngSkip has no second result.
+static Outputs skip(Node &node) {
+  Philox philox = fromVariable(node);
+  if (node.hasFailed())
+    return {};
+  return Exprs{
+      advance(node, philox, node.ranked(2, 0)),
+      node.stack({philox.low, philox.high, philox.key}, node[0].dtype())};
+}
+
+static RuleTable::Rule generate(Distribution distribution) {
+  return [=](Node &node) -> Outputs {
+    Philox philox = fromVariable(node);
+    Exprs sizes = readShape(node, 2);
+    if (node.hasFailed())
+      return {};
+    Expr count = node.product(sizes);
+    return Exprs{advance(node, philox, count),
+                 distribution(node, philox, count).reshape(sizes)};
+  };
+}
+
 void addRandomRules(RuleTable &table) {
   Distribution uniform = floats<&Philox::drawUniform>;
   Distribution normal = floats<&Philox::drawNormal>;
@@ -185,6 +242,14 @@ void addRandomRules(RuleTable &table) {
   table.add("RandomUniform", fillWith(uniform, fromModule));
   table.add("RandomUniformInt", fillWith(boundedIntegers, fromModule));
   table.add("TruncatedNormal", fillWith(truncated, fromModule));
+
+  table.add("RngReadAndSkip", skip);
+  table.add("RngSkip", skip);
+  table.add("StatefulStandardNormalV2", generate(normal));
+  table.add("StatefulTruncatedNormal", generate(truncated));
+  table.add("StatefulUniform", generate(uniform));
+  table.add("StatefulUniformFullInt", generate(anyIntegers));
+  table.add("StatefulUniformInt", generate(boundedIntegers));
 
   table.add("StatelessMultinomial", multinomial<fromSeed>);
   table.add("StatelessRandomGammaV2", drawForEach(drawGamma, fromSeed));
