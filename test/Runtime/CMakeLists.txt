@@ -24,7 +24,7 @@ target_link_options(GraftTestProgram PRIVATE -nostdlib)
 
 add_executable(graft-runtime-tests
   CallTest.cpp ElementTest.cpp Harness.cpp LoaderTest.cpp MemoryTest.cpp ThreadTest.cpp
-  VulkanTest.cpp ${PROJECT_SOURCE_DIR}/tools/graft-run/Element.cpp)
+  VariableTest.cpp VulkanTest.cpp ${PROJECT_SOURCE_DIR}/tools/graft-run/Element.cpp)
 target_include_directories(graft-runtime-tests PRIVATE ${PROJECT_SOURCE_DIR}/tools)
 target_compile_definitions(graft-runtime-tests PRIVATE
   GRAFT_TEST_PROGRAM="$<TARGET_FILE:GraftTestProgram>")

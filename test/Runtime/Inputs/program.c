@@ -49,6 +49,23 @@ FUNCTION(count_up) {
   return 0;
 }
 
+/* Counts up from the variable, and assigns the result to it. */
+FUNCTION(advance) {
+  GraftBuffer *const start[] = {inputs[2], inputs[1]};
+  if (count_up(context, start, &input_sizes[1], results, result_sizes))
+    return 1;
+  results[1] = retain(results[0]);
+  result_sizes[1] = result_sizes[0];
+  return 0;
+}
+
+/* Returns the variable. */
+FUNCTION(peek) {
+  results[0] = retain(inputs[2]);
+  result_sizes[0] = input_sizes[1];
+  return 0;
+}
+
 /* Returns x, the constant, and one new buffer twice. */
 FUNCTION(aliases) {
   GraftBuffer *fresh = CALL(allocate, 4);
@@ -216,6 +233,8 @@ static const GraftPort vectors[] = {{"a:0", "float32", 1, any},
                                     {"c:0", "float32", 1, any},
                                     {"d:0", "float32", 1, any}};
 
+static const int64_t first[] = {0};
+
 #define RECORD(name, result_count)                                             \
   {#name, name, 2, x_and_n, result_count, vectors}
 static const GraftFunctionRecord functions[] = {
@@ -231,10 +250,15 @@ static const GraftFunctionRecord functions[] = {
     RECORD(device_gather_then_fail, 1),
     RECORD(device_words, 1),
     RECORD(device_allocate, 1),
+    {"advance", advance, 2, x_and_n, 1, vectors, 1, first, 1, first},
+    {"peek", peek, 2, x_and_n, 1, vectors, 1, first},
     {"matrix", count_up, 2, matrix_and_n, 1, vectors},
 };
 
 static const GraftConstant constants[] = {{0, 0}, {64, 8}};
+
+static const int64_t two[] = {2};
+static const GraftVariable variables[] = {{{"v", "float32", 1, any}, two, {64, 8}}};
 
 static const GraftShader shaders[] = {
     [ADD] = {"add", add_code, sizeof(add_code), 16, 3, 2},
@@ -244,5 +268,5 @@ static const GraftShader shaders[] = {
 };
 
 const GraftProgram graft_program = {
-    GRAFT_ABI_VERSION, COUNT(functions), functions, COUNT(constants),
-    constants,         COUNT(shaders),   shaders};
+    GRAFT_ABI_VERSION, COUNT(functions), functions, COUNT(constants), constants,
+    COUNT(shaders),    shaders,          COUNT(variables), variables};
