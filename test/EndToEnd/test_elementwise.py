@@ -172,3 +172,25 @@ def test_shapes_that_do_not_broadcast_are_unequal(build):
     program = build(function, spec(None, None), spec(None))
     for length in 0, 1, 3, 4:
         program.check(np.ones((2, 3), np.float32), np.ones(length, np.float32))
+
+
+@pytest.mark.parametrize("given", [False, True])
+@pytest.mark.parametrize("signed", [False, True])
+def test_quantize_and_dequantize(build, given, signed):
+    def quantize(x):
+        options = {"input": x, "signed_input": signed, "range_given": given}
+        return (
+            tf.raw_ops.QuantizeAndDequantizeV2(
+                input_min=-1, input_max=2, num_bits=4, round_mode="HALF_UP", **options
+            ),
+            tf.raw_ops.QuantizeAndDequantizeV3(
+                input_min=[-2, 0],
+                input_max=[1, 1],
+                num_bits=6,
+                axis=1,
+                narrow_range=True,
+                **options,
+            ),
+        )
+
+    build(quantize, spec(None, 2, 9)).check(normal(5, 2, 9))

@@ -52,3 +52,76 @@ def test_quantization(build):
     program = build(apply, spec(None, 3), spec(3), spec(3))
     program.check(normal(40, 3), np.float32([-1, 0.2, -3]), np.float32([0.7, 2, -1]))
     program.check(normal(40, 3), np.zeros(3, np.float32), np.zeros(3, np.float32))
+
+
+@pytest.mark.parametrize("antialias", [False, True])
+def test_filtered_resizing(build, antialias):
+    def resize(x, size, shift):
+        filters = "box triangle gaussian keyscubic mitchellcubic lanczos1 lanczos3 lanczos5"
+        scale = tf.cast(size, tf.float32) / tf.cast(tf.shape(x)[1:3], tf.float32)
+        resized = [
+            tf.raw_ops.ScaleAndTranslate(
+                images=x,
+                size=size,
+                scale=scale,
+                translation=shift,
+                kernel_type=name,
+                antialias=antialias,
+            )
+            for name in filters.split()
+        ]
+        area = tf.raw_ops.ResizeArea(images=x, size=size, align_corners=antialias)
+        return resized, area, tf.gradients(resized[-2] ** 2, x)
+
+    program = build(resize, spec(2, None, None, 3), spec(2, dtype=np.int32), spec(2))
+    for size, shift in [((5, 23), (0, 0)), ((1, 4), (0, 0)), ((20, 9), (2.3, -1.6))]:
+        program.check(normal(2, 17, 10, 3), np.int32(size), np.float32(shift), tolerance=1e-4)
+
+
+@pytest.mark.parametrize("mode", ["CONSTANT", "NEAREST", "REFLECT", "WRAP"])
+def test_projective_transforms(build, mode):
+    def warp(x, transforms):
+        return [
+            tf.raw_ops.ImageProjectiveTransformV3(
+                images=x,
+                transforms=transforms,
+                output_shape=[21, 19],
+                fill_value=0.5,
+                interpolation=method,
+                fill_mode=mode,
+            )
+            for method in ("NEAREST", "BILINEAR")
+        ]
+
+    program = build(warp, spec(2, None, None, 3), spec(None, 8))
+    transforms = normal(2, 8) * np.float32([1, 1, 5, 1, 1, 5, 0.01, 0.01])
+    program.check(normal(2, 6, 7, 3), transforms, tolerance=1e-4)
+    program.check(normal(2, 1, 7, 3), transforms[:1], tolerance=1e-4)
+
+
+def test_colours(build):
+    def adjust(x, amount):
+        return (
+            tf.image.rgb_to_hsv(x),
+            tf.image.hsv_to_rgb(x),
+            tf.raw_ops.AdjustHue(images=x * 255 - 9, delta=amount - 1),
+            tf.image.adjust_saturation(x, amount),
+            tf.image.adjust_contrast(x, amount),
+        )
+
+    program = build(adjust, spec(None, 5, None, 3), spec())
+    pixels = np.random.default_rng(0).integers(0, 5, (2, 5, 30, 3)).astype(np.float32) / 4
+    for amount in [0.3, 1.7]:
+        program.check(pixels, np.float32(amount))
+
+
+@pytest.mark.parametrize("include_batch", [False, True])
+def test_pooling_with_positions(build, include_batch):
+    def pool(x):
+        y, at = tf.nn.max_pool_with_argmax(x, 3, 2, "SAME", include_batch_in_index=include_batch)
+        pooled = tf.nn.max_pool2d(x, 2, 2, "VALID")
+        (dx,) = tf.gradients(pooled**2, x)
+        dilated = tf.nn.dilation2d(x, normal(3, 2, 4), [1, 2, 1, 1], "SAME", "NHWC", [1, 1, 2, 1])
+        return y, at, tf.gradients(y * y, x), tf.gradients(dx * x, x), dilated
+
+    build(pool, spec(2, None, None, 4)).check(normal(2, 7, 6, 4))

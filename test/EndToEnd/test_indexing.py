@@ -123,3 +123,18 @@ def test_sizes_past_the_targets_indices_never_wrap(build, target):
             program.run(np.int64(3 * 10**9))
     else:
         assert program.run(np.int64(3 * 10**9))[0][-1] == 3 * 10**9 - 1
+
+
+def test_old_and_small_ops(build):
+    def run(x, marks):
+        ops = tf.raw_ops
+        return (
+            ops.Reverse(tensor=x, dims=marks),
+            ops.DeepCopy(x=x) + ops.Empty(shape=tf.shape(x), dtype=tf.float32, init=True),
+            ops.SparseMatMul(a=x, b=x, transpose_b=True),
+            ops.ToBool(input=x),
+        )
+
+    program = build(run, spec(None, 5), spec(2, dtype=np.bool_))
+    program.check(normal(4, 5), np.array([True, False]))
+    program.check(normal(1, 5), np.array([False, True]))

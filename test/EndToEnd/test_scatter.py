@@ -181,3 +181,25 @@ def test_tiny_scans_and_scatters_are_scalars(build):
     program = build(fill, spec(), spec(3, dtype=np.int32))
     program.check(normal(), np.int32([2, 3, 4]))
     assert program.kernels == 1
+
+
+def test_running_totals_of_logarithms(build):
+    def totals(x):
+        return [
+            tf.math.cumulative_logsumexp(x, 1),
+            tf.math.cumulative_logsumexp(x, 1, exclusive=True, reverse=True)[:, :-1],
+        ]
+
+    x = normal(3, 37)
+    x[0, :3], x[1, -1] = -np.inf, 500
+    build(totals, spec(None, None)).check(x)
+
+
+def test_histograms_and_unravelling(build):
+    def count(x):
+        counts = tf.histogram_fixed_width(x, [-1.0, 1.5], 7)
+        return counts, tf.unravel_index(counts, [4, 5, 6])
+
+    program = build(count, spec(None))
+    program.check(normal(200))
+    program.check_fails(np.zeros(120, np.float32), match="UnravelIndex.*index 120")

@@ -57,8 +57,10 @@ def test_reductions(build):
 def test_pairs(build):
     def combine(*fields):
         x, y = tf.SparseTensor(*fields[:3]), tf.SparseTensor(*fields[3:])
-        return parts(
-            tf.sparse.add(x, y, threshold=0.7),
+        total = tf.sparse.add(x, y, threshold=0.7)
+        part = tf.sparse.slice(total, [2, 3], [7, 9])
+        return tf.gradients(part.values**2, [x.values, y.values]), parts(
+            total,
             tf.sparse.maximum(x, y),
             tf.sparse.minimum(x, y),
             tf.sparse.concat(1, [x, y, x]),

@@ -1,6 +1,7 @@
 graft_library(GraftLegalize
   Casts.cpp
   Checks.cpp
+  Color.cpp
   Comparison.cpp
   Complex.cpp
   Convolution.cpp
@@ -8,7 +9,6 @@ graft_library(GraftLegalize
   Einsum.cpp
   Elementwise.cpp
   Gradient.cpp
-  Image.cpp
   Indexing.cpp
   Iteration.cpp
   LegalizeNodes.cpp
@@ -22,9 +22,12 @@ graft_library(GraftLegalize
   Pooling.cpp
   Positions.cpp
   Quantization.cpp
+  Ragged.cpp
   Random.cpp
   Rearrangement.cpp
+  Recurrent.cpp
   Reduction.cpp
+  Resize.cpp
   Sampling.cpp
   Scatter.cpp
   Search.cpp
@@ -36,6 +39,7 @@ graft_library(GraftLegalize
   TensorArray.cpp
   TensorList.cpp
   Variables.cpp
+  Warp.cpp
   Window.cpp
   LINKS
   GraftOpTable

@@ -271,6 +271,19 @@ static Outputs reverse(Node &node) {
   return x;
 }
 
+/// The first version has a bool for each axis.
+static Outputs reverseMarked(Node &node) {
+  Expr x = node[0];
+  for (auto [axis, isMarked] : llvm::enumerate(node.integers(1, x.rank()))) {
+    auto along = static_cast<int64_t>(axis);
+    Expr index = node.iota(x.size(along));
+    if (isMarked.constant() != 0)
+      x = x.gather(select(isMarked > 0, x.size(along) - 1 - index, index),
+                   along);
+  }
+  return x;
+}
+
 //===----------------------------------------------------------------------===//
 // Padding and gathering
 //===----------------------------------------------------------------------===//
@@ -309,6 +322,17 @@ static Outputs gatherNd(Node &node) {
              : rows.gatherOr(offsets, 0, offsets >= 0, x.like(0));
 }
 
+static Outputs unravelIndex(Node &node) {
+  Expr offsets = toIndex(node[0].rank() == 0 ? node[0] : node.ranked(0, 1));
+  Exprs sizes = node.vector(1);
+  for (Expr size : sizes)
+    node.check(size > 0, "the size {} is not positive", size);
+  node.checkRange(offsets, node.product(sizes), "index");
+  Expr coordinates = toCoordinates(toVector(offsets), sizes).transpose({1, 0});
+  return (offsets.rank() == 0 ? coordinates.squeeze(1) : coordinates)
+      .cast(node.resultType());
+}
+
 static Outputs oneHot(Node &node) {
   Expr indices = node[0].cast(node.ops.getI64Type());
   int64_t rank = indices.rank() + 1;
@@ -330,6 +354,7 @@ void addIndexingRules(RuleTable &table) {
   table.add("SplitV", splitV);
   table.add("Unpack", unpack);
 
+  table.add("Reverse", reverseMarked);
   table.add("ReverseV2", reverse);
   table.add("Slice", slice);
   table.add("StridedSlice", stridedSlice);
@@ -341,6 +366,7 @@ void addIndexingRules(RuleTable &table) {
   table.add("GatherNd", gatherNd);
   table.add("GatherV2", gatherV2);
   table.add("OneHot", oneHot);
+  table.add("UnravelIndex", unravelIndex);
   table.add("Pad", [](Node &node) { return pad(node, node[0].like(0)); });
   table.add("PadV2", [](Node &node) { return pad(node, node.ranked(2, 0)); });
 }

@@ -15,23 +15,29 @@ namespace mlir::graft::tf {
 static const RuleTable &getRules() {
   static const RuleTable rules = [] {
     RuleTable table;
+    // These are built on the rules of the others.
     table.addFamily("Casts", addCastRules);
     table.addFamily("Checks", addCheckRules);
+    table.addFamily("Colours", addColorRules);
     table.addFamily("Comparison and choice", addComparisonRules);
     table.addFamily("Complex numbers", addComplexRules);
     table.addFamily("Convolution", addConvolutionRules);
     table.addFamily("Diagonals", addDiagonalRules);
-    table.addFamily("Elementwise", addElementwiseRules);
     table.addFamily("Elementwise gradients", addGradientRules);
+    table.addFamily("Elementwise", addElementwiseRules);
     table.addFamily("Fourier transforms", addFourierRules);
-    table.addFamily("Images", addImageRules);
+    table.addFamily("Image warps", addWarpRules);
+    table.addFamily("Image sizes", addResizeRules);
     table.addFamily("Indexing", addIndexingRules);
     table.addFamily("Linear algebra", addLinearAlgebraRules);
     table.addFamily("Normalization", addNormalizationRules);
+    table.addFamily("Optimizers", addOptimizerRules);
     table.addFamily("Pooling", addPoolingRules);
     table.addFamily("Quantization", addQuantizationRules);
+    table.addFamily("Ragged tensors", addRaggedRules);
     table.addFamily("Random", addRandomRules);
     table.addFamily("Rearrangement", addRearrangementRules);
+    table.addFamily("Recurrent cells", addRecurrentRules);
     table.addFamily("Reduction", addReductionRules);
     table.addFamily("Scatter", addScatterRules);
     table.addFamily("Search and selection", addSearchRules);
@@ -42,9 +48,7 @@ static const RuleTable &getRules() {
     table.addFamily("Special functions", addSpecialRules);
     table.addFamily("Tensor arrays and stacks", addTensorArrayRules);
     table.addFamily("Tensor lists and optionals", addTensorListRules);
-    // These are built on the rules of the others.
     table.addFamily("Variables", addVariableRules);
-    table.addFamily("Optimizers", addOptimizerRules);
     return table;
   }();
   return rules;
@@ -52,8 +56,9 @@ static const RuleTable &getRules() {
 
 /// The ops whose every result is the input in the same position.
 static constexpr StringRef kIdentities[] = {
-    "Identity",        "IdentityN", "NoOp",        "PlaceholderWithDefault",
-    "PreventGradient", "Snapshot",  "StopGradient"};
+    "DeepCopy",        "GuaranteeConst", "Identity",
+    "IdentityN",       "NoOp",           "PlaceholderWithDefault",
+    "PreventGradient", "Snapshot",       "StopGradient"};
 
 static bool isIdentity(tg::NodeOp node) {
   return llvm::is_contained(kIdentities, node.getOpType());

@@ -57,6 +57,11 @@ void addLinearAlgebraRules(RuleTable &table) {
   table.add("Cross", cross);
   table.add("Einsum", einsum);
   table.add("MatMul", matMul);
+  table.add("SparseMatMul", [](Node &node) {
+    return apply<tg::MatMulOp>(
+        transposeIf(node, "transpose_a", node.ranked(0, 2).widen()),
+        transposeIf(node, "transpose_b", node.ranked(1, 2).widen()));
+  });
 }
 
 } // namespace mlir::graft::tf

@@ -129,23 +129,26 @@ private:
 
 void addCastRules(RuleTable &table);
 void addCheckRules(RuleTable &table);
+void addColorRules(RuleTable &table);
 void addComparisonRules(RuleTable &table);
 void addComplexRules(RuleTable &table);
 void addConvolutionRules(RuleTable &table);
 void addDiagonalRules(RuleTable &table);
 void addElementwiseRules(RuleTable &table);
-void addGradientRules(RuleTable &table);
 void addFourierRules(RuleTable &table);
-void addImageRules(RuleTable &table);
+void addGradientRules(RuleTable &table);
 void addIndexingRules(RuleTable &table);
 void addLinearAlgebraRules(RuleTable &table);
 void addNormalizationRules(RuleTable &table);
 void addOptimizerRules(RuleTable &table);
 void addPoolingRules(RuleTable &table);
 void addQuantizationRules(RuleTable &table);
+void addRaggedRules(RuleTable &table);
 void addRandomRules(RuleTable &table);
 void addRearrangementRules(RuleTable &table);
+void addRecurrentRules(RuleTable &table);
 void addReductionRules(RuleTable &table);
+void addResizeRules(RuleTable &table);
 void addScatterRules(RuleTable &table);
 void addSearchRules(RuleTable &table);
 void addSegmentRules(RuleTable &table);
@@ -156,6 +159,7 @@ void addSpecialRules(RuleTable &table);
 void addTensorArrayRules(RuleTable &table);
 void addTensorListRules(RuleTable &table);
 void addVariableRules(RuleTable &table);
+void addWarpRules(RuleTable &table);
 
 /// Among the rules of linear algebra.
 Outputs einsum(Node &node);

@@ -49,10 +49,14 @@ public:
     return value.broadcastTo(image);
   }
 
-  /// An input that has the shape of the pooled tensor, for a gradient.
-  Expr readPooled(unsigned input) const {
+  void refuseAcrossChannels() const {
     if (window.back() != 1)
       node.refuse() << node.op.getOpType() << " cannot pool across channels";
+  }
+
+  /// An input that has the shape of the pooled tensor, for a gradient.
+  Expr readPooled(unsigned input) const {
+    refuseAcrossChannels();
     return layout.perWindowInput(input, sizes.front(), slides, sizes.back());
   }
 
@@ -95,15 +99,11 @@ static Outputs maxPool(Node &node) {
   return layout.restore(pooling.reduce(Reduction::max, x, lowest(x)));
 }
 
-/// TensorFlow starts at a window's first element and moves on to each that is
-/// greater, so ties go to the first, and a NaN wins only if it is first.
-template <int64_t spatialRank>
-static Outputs maxPoolGrad(Node &node) {
-  Layout layout(node, spatialRank);
-  Expr x = layout.input();
-  Pooling pooling(node, layout, x.sizes(), /*windowInput=*/3);
-  pooling.readPooled(1);
-  constexpr int64_t tapAxis = spatialRank + 1;
+/// For each tap of each window, whether it holds the maximum. TensorFlow starts
+/// at a window's first element and moves on to each that is greater, so ties go
+/// to the first, and a NaN wins only if it is first.
+static Expr markWinners(Node &node, const Pooling &pooling, Expr x) {
+  int64_t tapAxis = x.rank() - 1;
   auto findMax = [&](Expr patches) {
     return node.create<tg::ArgReduceOp>(Reduction::max, Value(patches), tapAxis)
         .expand(tapAxis);
@@ -117,10 +117,83 @@ static Outputs maxPoolGrad(Node &node) {
   if (x.isFloat())
     patches = select(isNan(patches), select(equal(tap, first), -least, least),
                      patches);
-  Expr isWinner = equal(tap, max(findMax(patches), first));
-  Expr dy = pooling.readPooled(2).widen().expand(tapAxis);
+  return equal(tap, max(findMax(patches), first));
+}
+
+/// For each window, the element of `values` where `x` has its maximum.
+static Expr takeAtWinners(Node &node, const Pooling &pooling, Expr x,
+                          Expr values) {
+  return select(markWinners(node, pooling, x),
+                pooling.toPatches(values, values.like(0)), 0)
+      .reduce(Reduction::sum, x.rank() - 1);
+}
+
+template <int64_t spatialRank>
+static Outputs maxPoolGrad(Node &node) {
+  Layout layout(node, spatialRank);
+  Expr x = layout.input();
+  Pooling pooling(node, layout, x.sizes(), /*windowInput=*/3);
+  pooling.readPooled(1);
+  Expr dy = pooling.readPooled(2).widen().expand(spatialRank + 1);
   return layout.restore(
-      pooling.fromPatches(select(isWinner, dy, 0)).cast(x.dtype()));
+      pooling.fromPatches(select(markWinners(node, pooling, x), dy, 0))
+          .cast(x.dtype()));
+}
+
+template <int64_t spatialRank>
+static Outputs maxPoolGradGrad(Node &node) {
+  Layout layout(node, spatialRank);
+  Expr x = layout.input();
+  Pooling pooling(node, layout, x.sizes(), /*windowInput=*/3);
+  pooling.readPooled(1);
+  return layout.restore(
+      takeAtWinners(node, pooling, x, node.sameShape(layout.input(2), x)));
+}
+
+/// What an argmax lacks of being an offset into all of the images `x`.
+static Expr getImageOffsets(Node &node, Expr x) {
+  if (node.boolAttr("include_batch_in_index"))
+    return node.index(0);
+  return (node.iota(x.size(0)) * node.product(ArrayRef(x.sizes()).drop_front()))
+      .alignTo(0, x.rank());
+}
+
+static Outputs maxPoolWithArgmax(Node &node) {
+  Layout layout(node, 2);
+  Expr x = layout.input();
+  Pooling pooling(node, layout, x.sizes(), /*windowInput=*/1);
+  pooling.refuseAcrossChannels();
+  Expr offsets = takeAtWinners(node, pooling, x,
+                               node.iota(x.numElements()).reshape(x.sizes()));
+  return Exprs{toVector(x).gather(offsets, 0),
+               (offsets - getImageOffsets(node, x)).cast(node.resultType(1))};
+}
+
+static Outputs maxPoolGradWithArgmax(Node &node) {
+  Layout layout(node, 2);
+  Expr x = layout.input();
+  Pooling pooling(node, layout, x.sizes(), /*windowInput=*/3);
+  Expr offsets = toIndex(pooling.readPooled(2)) + getImageOffsets(node, x);
+  return collect(Reduction::sum, x.like(0), x.numElements(), toVector(offsets),
+                 toVector(pooling.readPooled(1)))
+      .reshape(x.sizes());
+}
+
+/// A max pool of the input plus a filter.
+static Outputs dilation(Node &node) {
+  Layout layout(node, 2);
+  Expr x = layout.input(), filter = node.ranked(1, 3);
+  filter = node.sized(1, {filter.size(0), filter.size(1), x.size(3)});
+  Slides slides =
+      layout.slide(x.sizes(), filter.sizes(), layout.spatial("strides"),
+                   layout.spatial("rates"));
+  Expr isInside =
+      extractPatches(node.boolean(true).broadcastTo(
+                         {node.index(1), x.size(1), x.size(2), node.index(1)}),
+                     node.boolean(false), slides);
+  Expr sums = extractPatches(x, x.like(0), slides) + filter;
+  return select(isInside & (sums > lowest(x)), sums, lowest(x))
+      .reduce(Reduction::max, {3, 4});
 }
 
 template <int64_t spatialRank>
@@ -164,12 +237,18 @@ void addPoolingRules(RuleTable &table) {
   table.add("AvgPool3D", averagePool<3>);
   table.add("AvgPool3DGrad", averagePoolGrad<3>);
   table.add("AvgPoolGrad", averagePoolGrad<2>);
+  table.add("Dilation2D", dilation);
   table.add("MaxPool", maxPool<2>);
   table.add("MaxPool3D", maxPool<3>);
   table.add("MaxPool3DGrad", maxPoolGrad<3>);
   table.add("MaxPoolGrad", maxPoolGrad<2>);
   table.add("MaxPoolGradV2", maxPoolGrad<2>);
+  table.add("MaxPool3DGradGrad", maxPoolGradGrad<3>);
+  table.add("MaxPoolGradGrad", maxPoolGradGrad<2>);
+  table.add("MaxPoolGradGradV2", maxPoolGradGrad<2>);
+  table.add("MaxPoolGradWithArgmax", maxPoolGradWithArgmax);
   table.add("MaxPoolV2", maxPool<2>);
+  table.add("MaxPoolWithArgmax", maxPoolWithArgmax);
 
   table.add("ExtractImagePatches", patches<2>);
   table.add("ExtractVolumePatches", patches<3>);

@@ -46,6 +46,12 @@ Expr countNeeded(Expr indices) {
   return max(toIndex(indices).reduceAll(Reduction::max), -1) + 1;
 }
 
+Expr shift(Expr x, int64_t axis, Expr first) {
+  Expr zero = x.builder().index(0);
+  return x.padAlong(axis, first, zero + 1, zero)
+      .sliceAlong(axis, zero, x.size(axis));
+}
+
 Expr scan(Reduction kind, Expr x, int64_t axis) {
   return x.builder().create<tg::ScanOp>(kind, Value(x), axis);
 }

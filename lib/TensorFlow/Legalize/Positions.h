@@ -40,6 +40,9 @@ Expr countOccurrences(Expr indices, Expr count);
 /// One more than the greatest of `indices`, and at least 0.
 Expr countNeeded(Expr indices);
 
+/// Moves each element one place on along `axis`, and puts `first` in front.
+Expr shift(Expr x, int64_t axis, Expr first);
+
 Expr scan(Reduction kind, Expr x, int64_t axis);
 inline Expr nonzero(Expr mask) { return apply<tg::NonzeroOp>(mask); }
 Expr topK(Expr x, Expr k);

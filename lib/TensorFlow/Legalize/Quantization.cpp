@@ -1,6 +1,6 @@
 // Ops that map numbers to a few levels.
 
-#include "Node.h"
+#include "Positions.h"
 
 namespace mlir::graft::tf {
 
@@ -67,6 +67,62 @@ static Outputs fakeQuantGradient(Node &node) {
                sumWhere(x > levels.highest)};
 }
 
+/// Both ends of the range of QuantizeAndDequantize, shaped to broadcast.
+static std::pair<Expr, Expr> readRange(Node &node) {
+  Expr x = node[0];
+  auto others = llvm::to_vector(llvm::seq(x.rank()));
+  int64_t axis = node.intAttr("axis");
+  if (axis < -1 || axis >= x.rank()) {
+    node.refuse() << "'axis' must be -1 or one of " << x.rank() << " axes";
+    axis = -1;
+  }
+  llvm::erase(others, axis);
+  if (!node.boolAttr("range_given"))
+    return {x.reduce(Reduction::min, others).expand(others),
+            x.reduce(Reduction::max, others).expand(others)};
+  auto read = [&](unsigned input) {
+    return axis < 0 ? node.ranked(input, 0) : node.perChannel(input, x, axis);
+  };
+  Expr from = read(1), to = read(2);
+  node.check((from <= to).reduceAll(Reduction::min),
+             "input_min is more than input_max");
+  return {from, to};
+}
+
+/// The levels are symmetric about 0, and as close as the range allows.
+static Outputs quantizeAndDequantize(Node &node) {
+  Expr x = node[0];
+  bool isSigned = node.boolAttr("signed_input");
+  Expr bits = node.hasAttr("num_bits") ? node.index(node.intAttr("num_bits"))
+                                       : node.integers(3, {}).front();
+  node.check((bits > 0) & (bits < (isSigned ? 62 : 63)),
+             "num_bits, {}, is out of range", bits);
+  Expr reach = node.index(1) << (isSigned ? bits - 1 : bits);
+  Expr last = (reach - 1).cast(x.dtype());
+  Expr first =
+      !isSigned ? x.like(0)
+                : (int{node.boolAttr("narrow_range")} - reach).cast(x.dtype());
+
+  auto [from, to] = readRange(node);
+  auto scaleFor = [&](Expr level, Expr end) {
+    return select(level * end > 0, level / end, highest(x));
+  };
+  Expr fitsFirst = scaleFor(first, from) < scaleFor(last, to);
+  Expr scale = min(scaleFor(first, from), scaleFor(last, to));
+  Expr step = select(fitsFirst, from / first, to / last);
+  if (node.boolAttr("range_given"))
+    x = max(min(x, select(fitsFirst, last * step, to)),
+            select(fitsFirst, from, first * step));
+  StringRef mode = node.hasAttr("round_mode") ? node.stringAttr("round_mode")
+                                              : "HALF_TO_EVEN";
+  if (mode != "HALF_TO_EVEN" && mode != "HALF_UP")
+    return node.refuse() << "the round_mode '" << mode
+                         << "' is not HALF_TO_EVEN or HALF_UP";
+  return (mode == "HALF_UP" ? roundHalfUp(x * scale)
+                            : apply<tg::RoundOp>(x * scale)) *
+         step;
+}
+
 /// Up to this many boundaries, one pass over all beats the passes of a search.
 static constexpr int64_t kMaxScannedBoundaries = 32;
 
@@ -103,6 +159,9 @@ void addQuantizationRules(RuleTable &table) {
   table.add("FakeQuantWithMinMaxVarsGradient", fakeQuantGradient);
   table.add("FakeQuantWithMinMaxVarsPerChannel", fakeQuant);
   table.add("FakeQuantWithMinMaxVarsPerChannelGradient", fakeQuantGradient);
+  table.add("QuantizeAndDequantizeV2", quantizeAndDequantize);
+  table.add("QuantizeAndDequantizeV3", quantizeAndDequantize);
+  table.add("QuantizeAndDequantizeV4", quantizeAndDequantize);
 }
 
 } // namespace mlir::graft::tf

@@ -177,6 +177,20 @@ static Outputs denseBincount(Node &node) {
   return countBins(node, toVector(node[0]).expand(0), isBinary).squeeze(0);
 }
 
+/// Values beyond the range count for its first or last bin.
+static Outputs histogram(Node &node) {
+  Expr x = toVector(node[0]), bins = node.integers(2, {}).front();
+  Exprs range = node.sized(1, node.index(2)).elements();
+  node.check((bins > 0) & (range[0] < range[1]),
+             "there must be a bin, and the range must ascend");
+  node.check(!isNan(x).reduceAll(Reduction::max), "cannot count NaN");
+  auto toWide = [&](Expr number) { return number.cast(node.ops.getF64Type()); };
+  Expr step = (toWide(range[1]) - toWide(range[0])) / toWide(bins);
+  Expr bin = (toWide(max(x, range[0])) - toWide(range[0])) / step;
+  return countOccurrences(toIndex(min(bin, toWide(bins - 1))), bins)
+      .cast(node.resultType());
+}
+
 void addScatterRules(RuleTable &table) {
   table.add("ScatterNd", [](Node &node) {
     return scatterNd(node, node[1].like(0).broadcastTo(node.vector(2)), 0,
@@ -199,6 +213,7 @@ void addScatterRules(RuleTable &table) {
 
   table.add("Bincount", bincount);
   table.add("DenseBincount", denseBincount);
+  table.add("HistogramFixedWidth", histogram);
 }
 
 } // namespace mlir::graft::tf

@@ -23,9 +23,7 @@ static Expr divide(Expr rows, Expr counts, Divisor divisor) {
 
 static Expr readSortedIds(Node &node, unsigned input, Expr count) {
   Expr ids = toIndex(node.sized(input, count));
-  Expr before = ids.padAlong(0, node.index(0), node.index(1), node.index(0))
-                    .sliceAlong(0, node.index(0), count);
-  node.check((before <= ids).reduceAll(Reduction::min),
+  node.check((shift(ids, 0, node.index(0)) <= ids).reduceAll(Reduction::min),
              "the segment ids must not be negative, nor decrease");
   return ids;
 }
@@ -95,8 +93,33 @@ static Outputs unsortedSegment(Node &node) {
   return collect(kind, start, count, ids, narrow, OutOfRange::Drop);
 }
 
-template <Reduction kind>
-static Outputs cumulate(Node &node) {
+/// Doubles the reach of each element until it spans the axis. Subtracting one
+/// maximum from a whole row would lose the early totals.
+static Expr scanLogarithms(Expr narrow, int64_t axis) {
+  ExprBuilder &builder = narrow.builder();
+  Expr x = narrow.widen(), size = x.size(axis);
+  Expr nothing = x.like(-std::numeric_limits<double>::infinity());
+  return builder
+      .loop(
+          {builder.index(1), x},
+          [&](ArrayRef<Expr> now) { return now[0] < size; },
+          [&](ArrayRef<Expr> now) {
+            Expr earlier =
+                now[1]
+                    .padAlong(axis, nothing, now[0], builder.index(0))
+                    .sliceAlong(axis, builder.index(0), size);
+            Expr high = max(now[1], earlier), low = min(now[1], earlier);
+            return Exprs{now[0] * 2, select(isInf(high), high,
+                                            high + log1p(exp(low - high)))};
+          })
+      .back()
+      .cast(narrow.dtype());
+}
+
+/// Applies the attributes to `total`, an inclusive scan that starts from
+/// `start`.
+static Outputs cumulate(Node &node, Expr start,
+                        function_ref<Expr(Expr, int64_t)> total) {
   Expr x = node.rankedAtLeast(0, 1);
   std::optional<int64_t> axis = node.axisInput(1, x.rank());
   if (!axis)
@@ -104,12 +127,14 @@ static Outputs cumulate(Node &node) {
   bool isReversed = node.boolAttr("reverse");
   if (isReversed)
     x = x.reverse(*axis);
-  if (node.boolAttr("exclusive"))
-    x = x.padAlong(*axis, x.like(kind == Reduction::prod), node.index(1),
-                   node.index(0))
-            .sliceAlong(*axis, node.index(0), x.size(*axis));
-  x = scan(kind, x, *axis);
+  x = total(node.boolAttr("exclusive") ? shift(x, *axis, start) : x, *axis);
   return isReversed ? x.reverse(*axis) : x;
+}
+
+template <Reduction kind>
+static Outputs cumulate(Node &node) {
+  return cumulate(node, node[0].like(kind == Reduction::prod),
+                  [](Expr x, int64_t axis) { return scan(kind, x, axis); });
 }
 
 template <Divisor divisor>
@@ -123,6 +148,10 @@ static void addSparseSegment(RuleTable &table, ArrayRef<StringRef> opTypes) {
 void addSegmentRules(RuleTable &table) {
   table.add("Cumprod", cumulate<Reduction::prod>);
   table.add("Cumsum", cumulate<Reduction::sum>);
+
+  table.add("CumulativeLogsumexp", [](Node &node) {
+    return cumulate(node, lowest(node[0]), scanLogarithms);
+  });
 
   table.add("SegmentMax", segment<Reduction::max>);
   table.add("SegmentMean", segment<Reduction::sum, Divisor::Count>);

@@ -261,6 +261,9 @@ void addShapeRules(RuleTable &table) {
   table.add("Shape", shapes);
   table.add("ShapeN", shapes);
   table.add("Size", size);
+  table.add("ToBool", [](Expr x) {
+    return notEqual(x.rank() == 0 ? x : x.numElements(), 0);
+  });
 
   table.add("ConjugateTranspose",
             [](Node &node) { return conj(transpose(node)); });
@@ -271,6 +274,9 @@ void addShapeRules(RuleTable &table) {
 
   table.add("BroadcastTo",
             [](Node &node) { return node[0].broadcastTo(node.vector(1)); });
+  table.add("Empty", [](Node &node) {
+    return node.index(0).cast(node.resultType()).broadcastTo(node.vector(0));
+  });
   table.add("Fill", fill);
   table.add("LinSpace", linSpace);
   table.add("OnesLike",

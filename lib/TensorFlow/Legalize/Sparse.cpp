@@ -109,12 +109,10 @@ static Outputs sparseToDense(Node &node) {
       node[2].rank() == 0 ? node[2].broadcastTo(count) : node.sized(2, count);
   Expr offsets = toOffsets(coordinates, shape);
   if (node.boolAttr("validate_indices")) {
-    Expr before =
-        offsets.padAlong(0, node.index(-1), node.index(1), node.index(0))
-            .sliceAlong(0, node.index(0), count);
-    node.check((before < offsets).reduceAll(Reduction::min),
-               "the indices are out of order or repeated; sort them with "
-               "SparseReorder");
+    node.check(
+        (shift(offsets, 0, node.index(-1)) < offsets).reduceAll(Reduction::min),
+        "the indices are out of order or repeated; sort them with "
+        "SparseReorder");
   }
   return scatter(std::nullopt, toVector(node.ranked(3, 0).broadcastTo(shape)),
                  offsets, values)
@@ -225,6 +223,18 @@ static Outputs add(Node &node) {
       .triple();
 }
 
+/// The gradient of each entry at `coordinates`, given `dy` for those at `kept`.
+static Expr lookUpGradient(Expr dy, Expr kept, Expr coordinates) {
+  Expr found = apply<tg::FindOp>(coordinates, kept);
+  return dy.gatherOr(found, 0, found >= 0, dy.like(0));
+}
+
+static Outputs addGrad(Node &node) {
+  Expr sums = node.ranked(3, 2), dy = node.sized(0, sums.size(0));
+  return Exprs{lookUpGradient(dy, sums, node.ranked(1, 2)),
+               lookUpGradient(dy, sums, node.ranked(2, 2))};
+}
+
 /// An entry that only one side has meets a zero.
 template <typename Op>
 static Outputs extremum(Node &node) {
@@ -300,6 +310,12 @@ static Outputs slice(Node &node) {
       .triple();
 }
 
+static Outputs sliceGrad(Node &node) {
+  Expr kept = node.ranked(3, 2);
+  return lookUpGradient(node.sized(0, kept.size(0)),
+                        kept + node.sized(2, kept.size(1)), node.ranked(1, 2));
+}
+
 /// The first parts are one larger where the size does not divide.
 static Outputs split(Node &node) {
   Sparse x = readSparse(node, 1);
@@ -367,6 +383,7 @@ void addSparseRules(RuleTable &table) {
   table.add("SparseSoftmax", softmax);
 
   table.add("SparseAdd", add);
+  table.add("SparseAddGrad", addGrad);
   table.add("SparseSparseMaximum", extremum<tg::MaxOp>);
   table.add("SparseSparseMinimum", extremum<tg::MinOp>);
 
@@ -377,6 +394,7 @@ void addSparseRules(RuleTable &table) {
             [](Node &node) { return readSparse(node).sorted().triple(); });
   table.add("SparseReshape", reshape);
   table.add("SparseSlice", slice);
+  table.add("SparseSliceGrad", sliceGrad);
   table.add("SparseSplit", split);
 }
 
