@@ -50,7 +50,7 @@ private:
   const Module &module;
   GraftStatistics statistics = {};
   Arena arena;
-  ListPool lists{statistics};
+  ListPool lists{arena, statistics};
   std::unique_ptr<vulkan::Stream> stream;
   /// Why the last service failed. Nothing may be thrown through generated code.
   std::exception_ptr failure;

@@ -1,5 +1,8 @@
 #include "List.h"
 
+#include <memory>
+#include <utility>
+
 namespace graft::runtime {
 
 std::string formatShape(Sizes sizes) {
@@ -38,7 +41,8 @@ List &ListPool::create() {
   }
   List &list = idle ? pop(idle) : lists[used++];
   list.references = 1;
-  list.slots.clear();
+  list.slots = {};
+  list.storage = nullptr;
   list.shape.isRanked = false;
   list.limit = -1;
   list.flags = 0;
@@ -49,13 +53,21 @@ List &ListPool::create() {
 }
 
 void ListPool::resize(List &list, size_t length) {
-  size_t capacity = list.slots.capacity();
-  if (length > capacity) {
-    list.slots.reserve(std::max(length, 2 * capacity));
-    heldBytes += (list.slots.capacity() - capacity) * sizeof(Slot);
-    ++statistics.system_allocations;
+  Slot *slots = list.slots.data();
+  size_t kept = std::min(length, list.slots.size());
+  uint64_t room = list.storage ? getCapacity(list.storage->sizeClass) : 0;
+  if (length * sizeof(Slot) > room) {
+    uint64_t bytes = std::max(length * sizeof(Slot), 2 * room);
+    Buffer *larger = arena.allocate(getSizeClass(bytes), bytes);
+    slots = static_cast<Slot *>(larger->data);
+    std::uninitialized_copy_n(list.slots.data(), kept, slots);
+    if (Buffer *old = std::exchange(list.storage, larger)) {
+      old->references = 0;
+      arena.recycle(old);
+    }
   }
-  list.slots.resize(length);
+  std::uninitialized_fill(slots + kept, slots + length, Slot());
+  list.slots = {slots, length};
 }
 
 const Layout &ListPool::getLayout(int64_t numberBytes, Sizes sizes) {
@@ -75,7 +87,6 @@ const Layout &ListPool::getLayout(int64_t numberBytes, Sizes sizes) {
 }
 
 void ListPool::endCall() {
-  // The next call gets the lists in the same order, and so with room enough.
   used = 0;
   idle = nullptr;
   if (heldBytes <= retainedBytes)

@@ -3,8 +3,7 @@
 #ifndef GRAFT_RUNTIME_LIST_H
 #define GRAFT_RUNTIME_LIST_H
 
-#include "Buffer.h"
-#include "graft/runtime.h"
+#include "Arena.h"
 
 #include <deque>
 #include <set>
@@ -51,7 +50,9 @@ struct Slot {
 };
 
 struct List : Buffer {
-  std::vector<Slot> slots;
+  std::span<Slot> slots;
+  /// The memory of the slots, with room for more. Null until there is one.
+  Buffer *storage = nullptr;
   /// What every element must fit.
   PartialShape shape;
   int64_t limit = -1;
@@ -66,10 +67,12 @@ struct List : Buffer {
 /// Owns the lists of one context, and keeps their memory for the next call.
 class ListPool {
 public:
-  explicit ListPool(GraftStatistics &statistics) : statistics(statistics) {}
+  ListPool(Arena &arena, GraftStatistics &statistics)
+      : arena(arena), statistics(statistics) {}
 
   /// An empty list with one reference.
   List &create();
+  /// The caller releases the elements that this drops.
   void resize(List &list, size_t length);
   const Layout &getLayout(int64_t numberBytes, Sizes sizes);
 
@@ -108,6 +111,7 @@ private:
     return *static_cast<List *>(list);
   }
 
+  Arena &arena;
   GraftStatistics &statistics;
   std::deque<List> lists;
   /// How many of them this call has used.
@@ -134,6 +138,8 @@ void ListPool::recycle(Buffer *list, Release release) {
         release(slot.buffer);
     for (auto [source, gradients] : dead.gradients)
       release(gradients);
+    if (dead.storage)
+      release(dead.storage);
     push(idle, &dead);
   }
   isRecycling = false;

@@ -154,12 +154,11 @@ void ListCall::create() {
   give(list);
 }
 
-/// A list like `list`, whose elements are unset.
+/// A list with the length and the element shape of `list`, and no elements.
 List &ListCall::copyHeader(const List &list) {
   List &copy = pool.create();
   pool.resize(copy, list.slots.size());
   copy.shape = list.shape;
-  copy.limit = list.limit;
   return copy;
 }
 
@@ -400,7 +399,8 @@ List &ListCall::makeUpdatable(List &list) {
   if (list.references == 1 || (list.flags & GRAFT_LIST_MUTABLE))
     return list;
   List &copy = copyHeader(list);
-  copy.slots = list.slots;
+  copy.limit = list.limit;
+  std::ranges::copy(list.slots, copy.slots.begin());
   for (Slot &slot : copy.slots)
     if (slot.buffer)
       ++slot.buffer->references;

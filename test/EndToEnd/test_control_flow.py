@@ -217,3 +217,47 @@ def test_a_permutation_that_a_loop_computes(build):
     for count in range(3):
         program.check(normal(2, 3, 4), np.int32([0, 2, 1]), np.int32(count))
     program.check_fails(normal(2, 3, 4), np.int32([0, 1, 1]), np.int32(1), match="lacks axis 2")
+
+
+def test_a_broken_invariant_fails_the_call(target, tmp_path):
+    path = tmp_path / "loop.mlir"
+    path.write_text("""
+        func.func @main(%x: tensor<3xf32>, %y: tensor<?xf32>, %more: tensor<i1>) -> tensor<3xf32> {
+          %never = tg.constant dense<false> : tensor<i1>
+          %r:3 = tg.while (%unused = %y : tensor<?xf32>, %p = %more : tensor<i1>,
+                           %v = %x : tensor<3xf32>) {
+            tg.condition %p : tensor<i1>
+          } do {
+            tg.yield %unused, %never, %y : tensor<?xf32>, tensor<i1>, tensor<?xf32>
+          }
+          return %r#2 : tensor<3xf32>
+        }""")
+    module = graft.compile(path, target=target)
+    assert module([1, 2, 3], [4, 5, 6], True).tolist() == [4, 5, 6]
+    assert module([1, 2, 3], [4, 5], False).tolist() == [1, 2, 3]
+    with pytest.raises(graft.Error, match=r"variable 2 .* shape \[2\], .* invariant \[3\]"):
+        module([1, 2, 3], [4, 5], True)
+
+
+def test_each_level_of_nesting_adds_to_inference_rather_than_doubling_it(build):
+    def nest(depth, x, n):
+        if depth == 0:
+            return tf.concat([x, -x], 0)
+        growing = (tf.TensorShape([]), tf.TensorShape([None]))
+        start = tf.reshape(x[:20], [20])
+        return repeat(n, lambda _, y: [nest(depth - 1, y, n)], start, shape_invariants=growing)[0]
+
+    program = build(lambda x, n: nest(24, x, n), spec(20), COUNT, frames=True)
+    program.check(normal(20), np.int32(1))
+
+
+def test_printing_is_dropped_and_formatted_data_is_shown(build):
+    def step(i, x):
+        check = tf.Assert(i < 2, [tf.strings.format("trip {} of many", i)])
+        with tf.control_dependencies([check, tf.print(x, output_stream="file:///dev/null")]):
+            return [x * 2]
+
+    with pytest.warns(UserWarning, match="PrintV2.*prints nothing"):
+        program = build(lambda x, n: repeat(n, step, x), spec(None), COUNT)
+    program.check(normal(20), np.int32(2))
+    program.check_fails(normal(20), np.int32(3), match="trip 2 of many")

@@ -186,6 +186,36 @@ def test_an_optional(build):
     program.check_fails(normal(20), np.int32(-1), match="OptionalGetValue")
 
 
+def test_an_optional_read_in_an_unrelated_branch(build):
+    def cross(x, made, read):
+        def wrap(number):
+            return lambda: tf.experimental.Optional.from_value(tf.constant(number))
+
+        optional = tf.cond(made > 0, wrap([1, 2]), wrap([3]))
+        return tf.tile(
+            x, [tf.reduce_sum(tf.cond(read > 0, optional.get_value, lambda: tf.constant([4])))]
+        )
+
+    program = build(cross, spec(None), COUNT, COUNT)
+    for made in (0, 1):
+        program.check(normal(20), np.int32(made), np.int32(1))
+
+
+def test_lists_that_a_trip_makes_are_freed(build, frames):
+    def descend(x, n):
+        def step(_, y):
+            rows = tf.map_fn(lambda row: tf.cond(row[0] > 0, lambda: row * row, lambda: -row), y)
+            return [y - 0.001 * tf.gradients(rows, y)[0]]
+
+        return repeat(n, step, x)
+
+    program = build(descend, spec(2, 20), COUNT, frames=frames)
+    program.check(normal(2, 20), np.int32(3))
+    program.run(normal(2, 20), np.int32(60))
+    # Vulkan's second batch takes staging memory.
+    assert program.module.statistics.system_allocations <= 1
+
+
 def test_a_trip_neither_copies_the_list_nor_waits(build, frames, target):
     def keep_even(x, n):
         def step(i, array):
@@ -197,7 +227,7 @@ def test_a_trip_neither_copies_the_list_nor_waits(build, frames, target):
     program.check(normal(20), np.int32(200))
     program.check(normal(20), np.int32(200))
     statistics = program.module.statistics
-    assert statistics.allocations < 110
+    assert statistics.allocations < 120
     assert statistics.system_allocations <= 1
     if target == "vulkan":
         assert statistics.host_waits == 1

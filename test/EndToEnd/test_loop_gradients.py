@@ -1,8 +1,11 @@
 """The gradients that TensorFlow writes for loops and branches, which keep values in lists."""
 
+import time
+import timeit
+
 import numpy as np
 import tensorflow as tf
-from oracle import COUNT, normal, repeat, spec
+from oracle import COUNT, Program, normal, repeat, spec
 
 
 def with_gradient(function):
@@ -86,3 +89,34 @@ def test_second_derivatives_of_nested_loops(build):
 
     program = build(with_gradient(penalty), spec(None), COUNT)
     program.check(normal(20), np.int32(2), tolerance=1e-4)
+
+
+def test_complex_elements(build):
+    def rotate(x):
+        turned = tf.scan(lambda a, b: a * b, tf.exp(tf.complex(0.0, x)))
+        return tf.math.real(turned) + tf.math.imag(turned) / 2
+
+    build(with_gradient(rotate), spec(None, 20)).check(normal(4, 20), tolerance=1e-4)
+
+
+def test_a_trip_does_not_cost_the_length_of_a_list(tmp_path, frames):
+    smooth = with_gradient(lambda x: tf.scan(lambda a, b: tf.tanh(a + b), x))
+    program = Program(smooth, [spec(None)], tmp_path, frames=frames)
+
+    def measure(trips):
+        x = normal(trips)
+        return min(
+            timeit.repeat(lambda: program.module(x), number=1, repeat=3, timer=time.process_time)
+        )
+
+    program.check(normal(50), tolerance=1e-4)
+    # A trip that copied or made a list would take this past 200.
+    assert measure(20_000) < 100 * measure(1_000)
+
+
+def test_ctc_loss(build):
+    def loss(logits):
+        labels = tf.constant([[1, 2, 2], [3, 1, 0]])
+        return tf.nn.ctc_loss(labels, logits, [3, 2], [7, 6], blank_index=0)
+
+    build(with_gradient(loss), spec(7, 2, 5)).check(normal(7, 2, 5), tolerance=1e-4)

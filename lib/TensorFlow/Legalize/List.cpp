@@ -61,7 +61,7 @@ static Expr toStored(Expr x) {
 }
 
 static Expr fromStored(Expr stored, Type dtype) {
-  if (!isa<ComplexType>(dtype))
+  if (!isa_and_present<ComplexType>(dtype))
     return stored;
   auto take = [&](int64_t part) {
     return stored.gather(stored.builder().index(part), stored.rank() - 1);
@@ -147,6 +147,14 @@ void List::noteWrite(Type type, SmallVector<std::optional<int64_t>> constants) {
   facts.written = join(facts.written, type);
   facts.constants = std::move(constants);
   node.lists.update(elements, std::move(facts));
+}
+
+Type List::getDType() {
+  elements.wasRead = true;
+  if (elements.isList)
+    return node.ops.getType<tg::ListType>();
+  Type written = elements.facts.written;
+  return written ? getElementTypeOrSelf(written) : Type();
 }
 
 RankedTensorType List::inferElementType(Type dtype, const ElementShape &shape) {
@@ -258,9 +266,14 @@ Expr List::read(Expr index, Type dtype, const ElementShape &shape) {
       llvm::none_of(constants, [](auto known) { return known.has_value(); }))
     return element;
   Exprs parts = element.elements();
-  for (auto [part, constant] : llvm::zip_equal(parts, constants))
-    if (constant)
-      part = part.like(*constant);
+  for (auto [part, constant] : llvm::zip_equal(parts, constants)) {
+    if (!constant)
+      continue;
+    if (elements.isGuessed)
+      node.check(equal(part, *constant),
+                 "an optional that one branch made is read in another");
+    part = part.like(*constant);
+  }
   return node.stack(parts, dtype).reshape(element.sizes());
 }
 
@@ -350,10 +363,9 @@ static List enter(Node &node, Expr list, Family &lists) {
   return {node, list, elements ? *elements : lists};
 }
 
-static void checkSameLength(Node &node, const List &lhs, const List &rhs) {
-  node.check(equal(lhs.length(), rhs.length()),
-             "cannot add lists of the lengths {} and {}",
-             {lhs.length(), rhs.length()});
+static void checkSameLength(Node &node, Expr lhs, Expr rhs) {
+  node.check(equal(lhs, rhs), "cannot add lists of the lengths {} and {}",
+             {lhs, rhs});
 }
 
 Expr List::addElements(Expr lhs, Expr rhs) {
@@ -364,7 +376,7 @@ Expr List::addElements(Expr lhs, Expr rhs) {
                   << " deep";
   List sum = enter(node, lhs, elements), terms = enter(node, rhs, elements);
   sum.depth = depth + 1;
-  checkSameLength(node, sum, terms);
+  checkSameLength(node, sum.length(), terms.length());
   sum.accumulateAll(terms);
   return sum.value();
 }
@@ -382,11 +394,9 @@ void List::accumulate(Expr index, Expr term) {
 }
 
 void List::accumulateAll(List terms, std::optional<Expr> indices) {
-  elements.wasRead = true;
-  if (node.hasFailed() || (!elements.isList && !elements.facts.written))
+  Type dtype = getDType();
+  if (node.hasFailed() || !dtype)
     return;
-  Type dtype = elements.isList ? node.ops.getType<tg::ListType>()
-                               : getElementTypeOrSelf(elements.facts.written);
   if (indices && tg::matchIota(*indices))
     indices.reset();
   auto addTerm = [&](ArrayRef<Expr> state) {
@@ -426,14 +436,16 @@ Outputs addLists(Node &node) {
     std::rotate(inputs.begin(), full, full + 1);
   List sum = enter(node, inputs.front(), lists);
   for (Expr input : llvm::drop_begin(inputs)) {
-    tg::ListWriteOp write = matchOneElement(input);
-    List terms = enter(node, write ? node.wrap(write.getList()) : input, lists);
-    checkSameLength(node, sum, terms);
-    if (write)
+    if (tg::ListWriteOp write = matchOneElement(input)) {
+      auto blank = write.getList().getDefiningOp<tg::ListCreateOp>();
+      checkSameLength(node, sum.length(), node.wrap(blank.getLength()));
       sum.accumulate(node.wrap(write.getIndex()),
-                     node.wrap(write.getElement()));
-    else
+                     fromStored(node.wrap(write.getElement()), sum.getDType()));
+    } else {
+      List terms = enter(node, input, lists);
+      checkSameLength(node, sum.length(), terms.length());
       sum.accumulateAll(terms);
+    }
   }
   return sum.value();
 }

@@ -34,6 +34,8 @@ public:
 
   Expr value() const { return node.wrap(list); }
   Expr length() const;
+  /// As `read` takes it. Null if nothing has been written.
+  Type getDType();
   /// What the list was made for, as TensorListElementShape gives it.
   Expr getElementShape(Type integer);
 

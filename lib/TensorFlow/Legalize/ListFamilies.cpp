@@ -107,6 +107,28 @@ void unite(Family &first, Family &second) {
   }
 }
 
+/// Sets `flag` for the elements of `lists`, and for theirs.
+void markContents(Family &lists, bool Family::*flag) {
+  SmallVector<Family *> pending{&lists};
+  while (!pending.empty())
+    for (Family *each :
+         llvm::make_second_range(resolve(*pending.pop_back_val()).elements))
+      if (!std::exchange(resolve(*each).*flag, true))
+        pending.push_back(each);
+}
+
+/// Whether `node` could not be part of the gradient of a conditional, which
+/// gets each branch's intermediate values in optionals. The branches share
+/// those results whatever their types, and each is read in the branch of the
+/// same number.
+bool isUsersOptional(tg::NodeOp node) {
+  // tf.experimental.Optional gives its nodes other names.
+  return node.getOpType() == "OptionalHasValue" ||
+         (accessesOptional(node) &&
+          (!tg::isConditional(node->getParentOp()) ||
+           !node.getNodeName().contains(node.getOpType())));
+}
+
 } // namespace
 
 //===----------------------------------------------------------------------===//
@@ -183,15 +205,6 @@ LogicalResult ListFamilies::addListNode(tg::NodeOp node) {
   return add(node.getInputs(), ports.listInput, ports.elementInput);
 }
 
-void ListFamilies::markUnwritten(Family &lists) {
-  SmallVector<Family *> pending{&lists};
-  while (!pending.empty())
-    for (Family *each :
-         llvm::make_second_range(resolve(*pending.pop_back_val()).elements))
-      if (!std::exchange(resolve(*each).mayBeUnwritten, true))
-        pending.push_back(each);
-}
-
 void ListFamilies::label(tg::NodeOp node, Family &lists, int64_t branch) {
   Builder builder(node);
   node->setAttr(kFamilyAttr, builder.getIndexAttr(std::ssize(labelled)));
@@ -202,14 +215,8 @@ void ListFamilies::label(tg::NodeOp node, Family &lists, int64_t branch) {
 }
 
 LogicalResult ListFamilies::analyze(func::FuncOp function) {
-  // The gradient of a conditional gets each branch's intermediate values in
-  // optionals, and the branches share those results whatever their types. Each
-  // is read in the branch of the same number, and nothing asks what it holds.
-  function.walk([&](tg::NodeOp node) {
-    if (node.getOpType() == "OptionalHasValue" ||
-        (accessesOptional(node) && !tg::isConditional(node->getParentOp())))
-      separatesBranches = false;
-  });
+  function.walk(
+      [&](tg::NodeOp node) { separatesBranches &= !isUsersOptional(node); });
 
   WalkResult walk = function.walk([&](Operation *op) -> WalkResult {
     mergeAcrossEdges(op);
@@ -228,10 +235,13 @@ LogicalResult ListFamilies::analyze(func::FuncOp function) {
 
   for (Access &access : accesses)
     label(access.node, *access.lists, access.branch);
-  for (Access &access : accesses)
+  for (Access &access : accesses) {
     if (const ListPorts *ports = findPorts(access.node);
         !ports || !ports->isDense)
-      markUnwritten(*access.lists);
+      markContents(*access.lists, &Family::mayBeUnwritten);
+    if (resolve(*access.lists).elements.size() > 1)
+      markContents(*access.lists, &Family::isGuessed);
+  }
 
   MLIRContext *context = function.getContext();
   for (auto [value, family] : familyOf)

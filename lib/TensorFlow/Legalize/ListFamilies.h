@@ -39,6 +39,8 @@ struct Family {
 
   /// Whether an element may be something that no node wrote, such as zeros.
   bool mayBeUnwritten = false;
+  /// Whether `facts` leave out the writes of other branches, on a guess.
+  bool isGuessed = false;
   /// Whether some node was rewritten by `facts`.
   bool wasRead = false;
   ElementFacts facts;
@@ -71,7 +73,6 @@ private:
   void mergeAcrossEdges(Operation *op);
   LogicalResult addListNode(tg::NodeOp node);
   void label(tg::NodeOp node, Family &lists, int64_t branch);
-  void markUnwritten(Family &lists);
 
   struct Access {
     tg::NodeOp node;

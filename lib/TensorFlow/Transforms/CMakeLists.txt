@@ -14,6 +14,7 @@ graft_library(GraftNodeTransforms
   Schedule.cpp
   SelectTensors.cpp
   Signatures.cpp
+  SimplifyMessages.cpp
   Steps.cpp
   Threading.cpp
   LINKS

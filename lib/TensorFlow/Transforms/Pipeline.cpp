@@ -20,6 +20,7 @@ void buildNodesToRegionsPipeline(OpPassManager &passes,
   passes.addPass(createRaiseDataflowPass());
   passes.addPass(createInlineFunctionsPass());
   passes.addPass(createLiftVariablesPass());
+  passes.addNestedPass<func::FuncOp>(createSimplifyMessagesPass());
   passes.addNestedPass<func::FuncOp>(createDropDeadNodesPass());
   passes.addNestedPass<func::FuncOp>(createInferInputRanksPass());
 }
@@ -33,7 +34,9 @@ bool isRemovedBeforeLegalizing(StringRef opType) {
       "Case", "ControlTrigger", "Enter", "Exit", "FakeParam", "If", "LoopCond",
       "Merge", "NextIteration", "RefEnter", "RefExit", "RefIdentity",
       "RefMerge", "RefNextIteration", "RefSwitch", "StatelessCase",
-      "StatelessIf", "StatelessWhile", "Switch", "While",
+      "StatelessIf", "StatelessWhile", "Switch", "While", "_SwitchN",
+      // Messages
+      "Print", "PrintV2", "StringFormat",
       // Variables
       "DestroyTemporaryVariable", "DisableCopyOnRead", "IsVariableInitialized",
       "ReadVariableOp", "TemporaryVariable", "VarHandleOp",

@@ -44,3 +44,38 @@ func.func @a_looser_branch_is_checked(%p: tensor<i1>, %a: tensor<2xf32>, %b: ten
   }
   return %y : tensor<2xf32>
 }
+
+// CHECK-LABEL: @a_case_is_found_by_halves
+// CHECK: scf.if
+// CHECK: scf.yield %arg1
+// CHECK: scf.if
+// CHECK: scf.yield %arg2
+// CHECK: scf.yield %arg3
+func.func @a_case_is_found_by_halves(%i: tensor<i32>, %a: tensor<f32>, %b: tensor<f32>, %c: tensor<f32>) -> tensor<f32> {
+  %y = tg.case %i : tensor<i32> -> tensor<f32> {
+    tg.yield %a : tensor<f32>
+  }, {
+    tg.yield %b : tensor<f32>
+  }, {
+    tg.yield %c : tensor<f32>
+  }
+  return %y : tensor<f32>
+}
+
+// A place without a value must not make the runtime read one.
+// CHECK-LABEL: @only_values_have_places
+// CHECK: kernel.check %{{.*}}, "{ %9d} [{%2f}] { }"
+func.func @only_values_have_places(%p: tensor<i1>, %x: tensor<2xf32>) {
+  tg.assert %p, "{%9d} {} {}" [%x : tensor<2xf32>]
+  return
+}
+
+// CHECK-LABEL: @a_read_checks_the_sizes_that_it_states
+// CHECK: kernel.use_list create
+// CHECK: kernel.use_list read({{.*}} : (tensor<!kernel.list>) -> tensor<?x?xf32>
+// CHECK: kernel.check %{{.*}}, "the shape [{}, {}] does not fit [?, 4]"
+func.func @a_read_checks_the_sizes_that_it_states(%n: tensor<i64>) -> tensor<?x4xf32> {
+  %list = tg.list_create %n limit %n shape [%n, %n] : !tg.list
+  %x = tg.list_read %list[%n] : !tg.list -> tensor<?x4xf32>
+  return %x : tensor<?x4xf32>
+}

@@ -118,6 +118,15 @@ def InferInputRanksPass : Pass<"graft-infer-input-ranks", "::mlir::func::FuncOp"
   }];
 }
 
+def SimplifyMessagesPass
+    : Pass<"graft-simplify-messages", "::mlir::func::FuncOp"> {
+  let summary = "Keep computed text out of what must run";
+  let description = [{
+    Expects nodes without control edges. Gives each Assert the tensors that its
+    data was formatted from, and drops Print and PrintV2 with a warning.
+  }];
+}
+
 def DropDeadNodesPass
     : Pass<"graft-drop-dead-nodes", "::mlir::func::FuncOp"> {
   let summary = "Drop nodes that neither a result nor a control edge needs";
