@@ -5,6 +5,7 @@ graft_library(GraftLegalize
   Comparison.cpp
   Complex.cpp
   Convolution.cpp
+  Decomposition.cpp
   Diagonal.cpp
   Einsum.cpp
   Elementwise.cpp

@@ -22,6 +22,7 @@ static const RuleTable &getRules() {
     table.addFamily("Comparison and choice", addComparisonRules);
     table.addFamily("Complex numbers", addComplexRules);
     table.addFamily("Convolution", addConvolutionRules);
+    table.addFamily("Decompositions", addDecompositionRules);
     table.addFamily("Diagonals", addDiagonalRules);
     table.addFamily("Elementwise gradients", addGradientRules);
     table.addFamily("Elementwise", addElementwiseRules);

@@ -133,6 +133,7 @@ void addColorRules(RuleTable &table);
 void addComparisonRules(RuleTable &table);
 void addComplexRules(RuleTable &table);
 void addConvolutionRules(RuleTable &table);
+void addDecompositionRules(RuleTable &table);
 void addDiagonalRules(RuleTable &table);
 void addElementwiseRules(RuleTable &table);
 void addFourierRules(RuleTable &table);
