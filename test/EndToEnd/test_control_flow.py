@@ -261,3 +261,11 @@ def test_printing_is_dropped_and_formatted_data_is_shown(build):
         program = build(lambda x, n: repeat(n, step, x), spec(None), COUNT)
     program.check(normal(20), np.int32(2))
     program.check_fails(normal(20), np.int32(3), match="trip 2 of many")
+
+
+def test_a_variable_that_nothing_needs_may_be_anything(build):
+    def step(i, log, y):
+        return tf.strings.join([log, tf.as_string(i)]), y * 2
+
+    program = build(lambda x, n: repeat(n, step, tf.constant(""), x)[1], spec(None), COUNT)
+    program.check(normal(20), np.int32(3))

@@ -120,3 +120,15 @@ def test_ctc_loss(build):
         return tf.nn.ctc_loss(labels, logits, [3, 2], [7, 6], blank_index=0)
 
     build(with_gradient(loss), spec(7, 2, 5)).check(normal(7, 2, 5), tolerance=1e-4)
+
+
+def test_a_gather_in_a_branch(build, frames):
+    def look_up(table, n):
+        def step(i, y):
+            return [tf.cond(i % 2 > 0, lambda: y * tf.gather(table, i), lambda: y / 2)]
+
+        return repeat(n, step, tf.ones(20))[0]
+
+    build(with_gradient(look_up), spec(5, 20), COUNT, frames=frames).check(
+        normal(5, 20), np.int32(4)
+    )

@@ -1,4 +1,5 @@
 #include "NodeUtils.h"
+#include "graft/Dialect/TG/IR/LoopLiveness.h"
 #include "graft/TensorFlow/Transforms/Passes.h"
 
 namespace mlir::graft::tf {
@@ -10,6 +11,26 @@ namespace mlir::graft::tf {
 static bool isInert(Operation *op) {
   return isNode(op, "Const") || isNode(op, "ControlTrigger") ||
          isNode(op, "Identity") || isNode(op, "NoOp");
+}
+
+/// Such ops declare their own effects.
+static bool isTyped(Operation *op) {
+  return !isa<tg::NodeOp, tg::CaseOp, tg::IfOp, tg::WhileOp>(op) &&
+         !op->hasTrait<OpTrait::IsTerminator>();
+}
+
+/// Stops updating the variables that nothing needs. They stay in the loop, so
+/// that the others keep their numbers.
+static void freezeDeadVariables(tg::WhileOp loop) {
+  auto stopAtKept = [](Operation *op) {
+    return op->hasAttr(kKeepAttr) || isTyped(op) ? WalkResult::interrupt()
+                                                 : WalkResult::advance();
+  };
+  tg::LoopLiveness liveness(loop, [&](Operation *op) {
+    return op->walk(stopAtKept).wasInterrupted();
+  });
+  for (unsigned index : liveness.getDeadVariables().set_bits())
+    loop.getYieldOp().setOperand(index, loop.getBody().getArgument(index));
 }
 
 /// Erases what is dead, users first. Says whether any op in `block` must run.
@@ -28,10 +49,10 @@ static bool sweep(Block &block) {
       IRRewriter rewriter(op);
       op = tg::removeUnusedResults(op, rewriter);
     }
+    if (auto loop = dyn_cast<tg::WhileOp>(op); loop && !keep)
+      freezeDeadVariables(loop);
 
-    // Typed ops declare their own effects.
-    bool mustRun =
-        keep || !isa<tg::NodeOp, tg::CaseOp, tg::IfOp, tg::WhileOp>(op);
+    bool mustRun = keep || isTyped(op);
     for (Region &region : op->getRegions())
       for (Block &inner : region)
         mustRun |= sweep(inner);

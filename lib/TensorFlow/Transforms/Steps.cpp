@@ -24,6 +24,7 @@ private:
   void addSwitch(tg::NodeOp node);
   LogicalResult addSwitchN(tg::NodeOp node);
   Value getIsBelow(Value index, int32_t bound, Operation *at);
+  bool arrivesFirst(Value input, ValueRange inputs) const;
   LogicalResult addMerge(tg::NodeOp node);
   Value mergeValues(SmallVector<Value> values, Type elementType, Operation *at);
   Value mergePair(Value lhs, Value rhs, Type elementType, Operation *at);
@@ -46,6 +47,16 @@ static bool canHold(const Guard &guard) {
   return llvm::none_of(guard, [&](Condition condition) {
     return llvm::is_contained(guard, condition.negated());
   });
+}
+
+/// Whether `other` asks for all that `guard` does, and more.
+static bool isWeaker(const Guard &guard, const Guard &other) {
+  return guard.size() < other.size() &&
+         llvm::all_of(
+             guard,
+             [&](Condition condition) {
+               return llvm::is_contained(other, condition);
+             });
 }
 
 /// Adds a step that is alive throughout the block.
@@ -198,12 +209,26 @@ Value StepFinder::mergeValues(SmallVector<Value> values, Type elementType,
   return waiting.size() == 1 ? waiting.front() : Value();
 }
 
+/// Whether `input` is a constant that is alive before any of the other `inputs`
+/// can be. The gradient of a gather in a branch merges one with an equal shape.
+bool StepFinder::arrivesFirst(Value input, ValueRange inputs) const {
+  return isNode(input.getDefiningOp(), "Const") && canHold(getGuard(input)) &&
+         llvm::count_if(inputs, [&](Value other) {
+           return !isWeaker(getGuard(input), getGuard(other));
+         }) == 1;
+}
+
 LogicalResult StepFinder::addMerge(tg::NodeOp node) {
   OpBuilder builder(node);
   SmallVector<Value> values;
   SmallVector<Value> positions;
   Value position = node.getResult(1);
+  auto first = llvm::find_if(node.getInputs(), [&](Value input) {
+    return arrivesFirst(input, node.getInputs());
+  });
   for (auto [index, input] : llvm::enumerate(node.getInputs())) {
+    if (first != node.getInputs().end() && input != *first)
+      continue;
     bool isLastChance = values.empty() && index + 1 == node.getInputs().size();
     if (!canHold(getGuard(input)) && !isLastChance)
       continue;

@@ -190,3 +190,40 @@ tg.function @cycle() -> !f {
   %b = tg.node Neg "b"(%a) : (!f) -> !f
   tg.return %a : !f
 }
+
+// -----
+
+!f = tensor<*xf32>
+!i = tensor<*xi32>
+
+// CHECK-LABEL: @a_constant_outruns_a_branch
+// CHECK: %[[ONE:.*]] = tg.node Const "one"
+// CHECK: return %[[ONE]]
+tg.function @a_constant_outruns_a_branch(%x: !f, %p: tensor<i1>) -> !f {
+  %one = tg.node Const "one"() {value = dense<1.0> : tensor<f32>} : () -> !f
+  %s:2 = tg.node Switch "s"(%x, %p) : (!f, tensor<i1>) -> (!f, !f)
+  %y:2 = tg.node Merge "y"(%s#0, %one) : (!f, !f) -> (!f, !i)
+  tg.return %y#0 : !f
+}
+
+// -----
+
+!f = tensor<*xf32>
+!i = tensor<*xi32>
+
+// CHECK-LABEL: @a_switch_of_three_ways
+// CHECK: tg.if
+// CHECK: Exp
+// CHECK: else
+// CHECK: tg.if
+// CHECK: Neg
+// CHECK: else
+// CHECK: Abs
+tg.function @a_switch_of_three_ways(%x: !f, %index: !i) -> !f {
+  %s:3 = tg.node _SwitchN "s"(%x, %index) {num_outs = 3} : (!f, !i) -> (!f, !f, !f)
+  %a = tg.node Exp "a"(%s#0) : (!f) -> !f
+  %b = tg.node Neg "b"(%s#1) : (!f) -> !f
+  %c = tg.node Abs "c"(%s#2) : (!f) -> !f
+  %y:2 = tg.node Merge "y"(%a, %b, %c) : (!f, !f, !f) -> (!f, !i)
+  tg.return %y#0 : !f
+}

@@ -133,7 +133,7 @@ def DropDeadNodesPass
   let description = [{
     Expects nodes, of which those that must run are marked `tg.keep`. Leaves
     those, what they and the results depend on, and no marks. This removes the
-    work for results of a call or a branch that nothing uses.
+    work for results of a call, a branch or a loop that nothing uses.
   }];
 }
 

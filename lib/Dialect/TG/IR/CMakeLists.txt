@@ -9,6 +9,7 @@ graft_library(GraftTG
   IndexingOps.cpp
   LinearAlgebraOps.cpp
   ListOps.cpp
+  LoopLiveness.cpp
   NodeOps.cpp
   ReductionOps.cpp
   SearchOps.cpp

@@ -1,3 +1,4 @@
+#include "graft/Dialect/TG/IR/LoopLiveness.h"
 #include "graft/Dialect/TG/IR/TGOps.h"
 #include "llvm/ADT/BitVector.h"
 
@@ -68,60 +69,9 @@ LogicalResult WhileOp::forwardUnchangedVariables(RewriterBase &rewriter) {
   return success(changed);
 }
 
-namespace {
-/// What a loop must keep: all that its condition, its side effects and its used
-/// results depend on, over any number of trips.
-class LoopLiveness {
-public:
-  explicit LoopLiveness(WhileOp loop)
-      : loop(loop), deadVariables(loop.getNumResults(), true) {
-    markOp(loop.getConditionOp());
-    for (Region *region : loop.getRegions())
-      for (Operation &op : region->front().without_terminator())
-        if (!isMemoryEffectFree(&op))
-          markOp(&op);
-    for (OpResult result : loop.getResults())
-      if (!result.use_empty())
-        markVariable(result.getResultNumber());
-    while (!pending.empty())
-      markValue(pending.pop_back_val());
-  }
-
-  const llvm::BitVector &getDeadVariables() const { return deadVariables; }
-  bool isLive(Operation *op) const { return liveOps.contains(op); }
-
-private:
-  void markOp(Operation *op) {
-    if (liveOps.insert(op).second)
-      op->walk([&](Operation *nested) {
-        llvm::append_range(pending, nested->getOperands());
-      });
-  }
-
-  void markVariable(unsigned index) {
-    if (deadVariables[index])
-      pending.push_back(loop.getYieldOp().getOperand(index));
-    deadVariables.reset(index);
-  }
-
-  void markValue(Value value) {
-    if (value.getParentBlock()->getParentOp() != loop)
-      return;
-    if (auto variable = dyn_cast<BlockArgument>(value))
-      markVariable(variable.getArgNumber());
-    else
-      markOp(value.getDefiningOp());
-  }
-
-  WhileOp loop;
-  llvm::BitVector deadVariables;
-  DenseSet<Operation *> liveOps;
-  SmallVector<Value> pending;
-};
-} // namespace
-
 static LogicalResult removeDeadVariables(WhileOp loop, RewriterBase &rewriter) {
-  LoopLiveness liveness(loop);
+  LoopLiveness liveness(loop,
+                        [](Operation *op) { return !isMemoryEffectFree(op); });
   const llvm::BitVector &dead = liveness.getDeadVariables();
   if (dead.none())
     return failure();
