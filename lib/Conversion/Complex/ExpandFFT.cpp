@@ -148,9 +148,12 @@ Expr transformByConvolution(Expr signal) {
   ExprBuilder &b = signal.builder();
   Type dtype = signal.dtype();
   Expr rows = signal.size(0), n = signal.size(2), zero = b.index(0);
-  Expr padded = repeat(
-      n, b.index(1), [&](Expr length) { return length < 2 * n - 1; },
-      [](Expr length) { return 2 * length; });
+  // A length that overflows is negative, and fails the check of the padding.
+  Expr padded =
+      2 * repeat(
+              n, b.index(1),
+              [&](Expr length) { return (length < n) & (length > 0); },
+              [](Expr length) { return 2 * length; });
 
   Parts chirp = getChirp(b.iota(n), n, dtype);
   Expr weighted = toSignal(toParts(signal) * chirp)
