@@ -13,7 +13,6 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*starts from its initializer")
 
 raw = tf.raw_ops
 both_kinds = pytest.mark.parametrize("resource", [False, True], ids=["reference", "resource"])
-both_forms = pytest.mark.parametrize("frames", [False, True], ids=["functions", "frames"])
 
 
 def variable(value, resource=True, **options):
@@ -61,7 +60,6 @@ def test_a_copy_of_a_reference_shares_its_memory(build):
     initialize(build(function, spec(40))).check(normal(40, seed=1))
 
 
-@both_forms
 def test_loops_and_branches_assign(build, frames):
     def function(rows):
         total, peak = variable(np.zeros(20, np.float32)), variable(0)

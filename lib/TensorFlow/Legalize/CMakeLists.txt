@@ -1,5 +1,6 @@
 graft_library(GraftLegalize
   Casts.cpp
+  Audio.cpp
   Checks.cpp
   Color.cpp
   Comparison.cpp

@@ -17,6 +17,7 @@ static const RuleTable &getRules() {
     RuleTable table;
     // These are built on the rules of the others.
     table.addFamily("Casts", addCastRules);
+    table.addFamily("Audio", addAudioRules);
     table.addFamily("Checks", addCheckRules);
     table.addFamily("Colours", addColorRules);
     table.addFamily("Comparison and choice", addComparisonRules);

@@ -128,6 +128,7 @@ private:
 };
 
 void addCastRules(RuleTable &table);
+void addAudioRules(RuleTable &table);
 void addCheckRules(RuleTable &table);
 void addColorRules(RuleTable &table);
 void addComparisonRules(RuleTable &table);

@@ -17,6 +17,7 @@ graft_library(GraftNodeTransforms
   SimplifyMessages.cpp
   Steps.cpp
   Threading.cpp
+  UndoOptimizations.cpp
   LINKS
   GraftOpTable
   GraftSupport

@@ -87,6 +87,8 @@ static constexpr RankPattern kPatterns[] = {
     {"1:1", "InvertPermutation ListDiff Unique"},
     {"2:2", "MatMul"},
     {"20:2", "Multinomial"},
+    {"2:3", "AudioSpectrogram"},
+    {"30:3", "Mfcc"},
     {"2:12", "SoftmaxCrossEntropyWithLogits"},
     {"21:12", "SparseSoftmaxCrossEntropyWithLogits"},
     {"210:1", "InTopK InTopKV2 NonMaxSuppression NonMaxSuppressionV2 "

@@ -277,7 +277,9 @@ std::optional<Inliner::Values> Inliner::expand(tg::NodeOp node) {
         node, tg::FuncAttr::get(node.getContext(), name, node.getNodeAttrs()),
         node.getInputs());
   }
-  if (opType == "PartitionedCall" || opType == "StatefulPartitionedCall")
+  // Batching joins the inputs of several calls, and splits their results again.
+  if (opType == "BatchFunction" || opType == "PartitionedCall" ||
+      opType == "StatefulPartitionedCall")
     return inlineCall(node, getAttr(node, "f"), node.getInputs());
   opType.consume_front("Stateless");
   if (opType == "While")

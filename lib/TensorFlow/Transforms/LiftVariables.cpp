@@ -106,7 +106,8 @@ void Binder::bindToConstant(Variable &variable, Part part, ElementsAttr value) {
   for (const ThreadedFunction &threaded : functions)
     if (Value start = threaded.atStart.lookup(&variable).*part) {
       OpBuilder builder(start.getDefiningOp());
-      start.replaceAllUsesWith(createConst(builder, variable.location, value));
+      start.replaceAllUsesWith(
+          createConstant(builder, variable.location, value));
     }
 }
 
@@ -122,8 +123,8 @@ void Binder::bindToPorts(Variable &variable, Part part,
       OpBuilder builder(body.getTerminator());
       Value value = end->second.*part;
       if (!value)
-        value = createConst(builder, variable.location,
-                            getScalar(type.getContext(), true));
+        value = createConstant(builder, variable.location,
+                               getScalar(type.getContext(), true));
       value = createEnsureShape(builder, variable.location, value, type);
       body.getTerminator()->insertOperands(
           body.getTerminator()->getNumOperands(), value);

@@ -50,12 +50,17 @@ Value createNode(OpBuilder &builder, Location location, StringRef opType,
       .getResult(0);
 }
 
+Value createConstant(OpBuilder &builder, Location location,
+                     ElementsAttr value) {
+  Type element = value.getElementType();
+  return createNode(builder, location, "Const", {}, element,
+                    {{"dtype", TypeAttr::get(element)}, {"value", value}});
+}
+
 Value createConstant(OpBuilder &builder, Location location, int32_t value) {
-  Type i32 = builder.getI32Type();
-  return createNode(builder, location, "Const", {}, i32,
-                    {{"dtype", TypeAttr::get(i32)},
-                     {"value", DenseElementsAttr::get(
-                                   RankedTensorType::get({}, i32), value)}});
+  auto type = RankedTensorType::get({}, builder.getI32Type());
+  return createConstant(builder, location,
+                        ElementsAttr(DenseElementsAttr::get(type, value)));
 }
 
 Value readAs(OpBuilder &builder, Location location, Value value,

@@ -35,7 +35,8 @@ Value createNode(OpBuilder &builder, Location location, StringRef opType,
                  ValueRange inputs, Type elementType,
                  ArrayRef<NamedAttribute> attrs = {});
 
-/// Creates a Const node for an int32 scalar.
+/// Creates a Const node.
+Value createConstant(OpBuilder &builder, Location location, ElementsAttr value);
 Value createConstant(OpBuilder &builder, Location location, int32_t value);
 
 /// Gives `value`, or an Identity that reads it if it is a reference and

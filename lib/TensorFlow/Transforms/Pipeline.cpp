@@ -21,6 +21,7 @@ void buildNodesToRegionsPipeline(OpPassManager &passes,
   passes.addPass(createInlineFunctionsPass());
   passes.addPass(createLiftVariablesPass());
   passes.addNestedPass<func::FuncOp>(createSimplifyMessagesPass());
+  passes.addNestedPass<func::FuncOp>(createUndoOptimizationsPass());
   passes.addNestedPass<func::FuncOp>(createDropDeadNodesPass());
   passes.addNestedPass<func::FuncOp>(createInferInputRanksPass());
 }
@@ -28,7 +29,7 @@ void buildNodesToRegionsPipeline(OpPassManager &passes,
 bool isRemovedBeforeLegalizing(StringRef opType) {
   static constexpr StringRef kOpTypes[] = {
       // Inputs and calls
-      "PartitionedCall", "Placeholder", "PlaceholderV2",
+      "BatchFunction", "PartitionedCall", "Placeholder", "PlaceholderV2",
       "StatefulPartitionedCall",
       // Control flow
       "Case", "ControlTrigger", "Enter", "Exit", "FakeParam", "If", "LoopCond",
@@ -37,6 +38,10 @@ bool isRemovedBeforeLegalizing(StringRef opType) {
       "StatelessIf", "StatelessWhile", "Switch", "While", "_SwitchN",
       // Messages
       "Print", "PrintV2", "StringFormat",
+      // Optimized graphs
+      "BatchNormWithGlobalNormalization", "Dequantize", "FusedPadConv2D",
+      "FusedResizeAndPadConv2D", "_FusedConv2D", "_FusedDepthwiseConv2dNative",
+      "_FusedMatMul",
       // Variables
       "DestroyTemporaryVariable", "DisableCopyOnRead", "IsVariableInitialized",
       "ReadVariableOp", "TemporaryVariable", "VarHandleOp",

@@ -6,12 +6,6 @@
 
 namespace mlir::graft::tf {
 
-Value createConst(OpBuilder &builder, Location location, ElementsAttr value) {
-  Type element = value.getElementType();
-  return createNode(builder, location, "Const", {}, element,
-                    {{"dtype", TypeAttr::get(element)}, {"value", value}});
-}
-
 Value createEnsureShape(OpBuilder &builder, Location location, Value value,
                         TensorType type) {
   Type element = type.getElementType();
@@ -129,8 +123,8 @@ State Threader::getState(Variable *variable) {
 Value Threader::getIsSet(Variable *variable, Location location) {
   Value isSet = getState(variable).isSet;
   return isSet ? isSet
-               : createConst(builder, location,
-                             getScalar(builder.getContext(), true));
+               : createConstant(builder, location,
+                                getScalar(builder.getContext(), true));
 }
 
 Value Threader::read(Variable *variable, Operation *reader) {
@@ -145,10 +139,10 @@ Value Threader::read(Variable *variable, Operation *reader) {
     return state.value;
   }
   Type string = builder.getType<tg::StringType>();
-  Value text =
-      createConst(builder, reader->getLoc(),
-                  DenseStringElementsAttr::get(
-                      RankedTensorType::get({}, string), StringRef(message)));
+  Value text = createConstant(
+      builder, reader->getLoc(),
+      DenseStringElementsAttr::get(RankedTensorType::get({}, string),
+                                   StringRef(message)));
   tg::NodeOp::create(builder, reader->getLoc(), TypeRange(),
                      ValueRange{state.isSet, text}, "Assert",
                      tg::getNodeName(reader->getLoc()),
@@ -191,10 +185,11 @@ void Threader::create(tg::NodeOp node) {
     return;
   // A temporary variable counts as set, though its contents mean nothing.
   State &state = current[variable];
-  state = {createConst(builder, node.getLoc(), getZeros(variable->type)), {}};
+  state = {createConstant(builder, node.getLoc(), getZeros(variable->type)),
+           {}};
   if (isVariable(node))
-    state.isSet = createConst(builder, node.getLoc(),
-                              getScalar(node.getContext(), false));
+    state.isSet = createConstant(builder, node.getLoc(),
+                                 getScalar(node.getContext(), false));
 }
 
 /// TensorFlow's Identity of a reference copies nothing, and updates are in

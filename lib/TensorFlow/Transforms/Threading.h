@@ -29,7 +29,6 @@ struct ThreadedFunction {
 FailureOr<std::vector<ThreadedFunction>>
 threadVariables(ArrayRef<func::FuncOp> functions, const Handles &handles);
 
-Value createConst(OpBuilder &builder, Location location, ElementsAttr value);
 Value createEnsureShape(OpBuilder &builder, Location location, Value value,
                         TensorType type);
 ElementsAttr getScalar(MLIRContext *context, bool value);

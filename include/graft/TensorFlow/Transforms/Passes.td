@@ -110,6 +110,15 @@ def LiftVariablesPass : Pass<"graft-lift-variables", "::mlir::ModuleOp"> {
   }];
 }
 
+def UndoOptimizationsPass : Pass<"graft-undo-optimizations", "::mlir::func::FuncOp"> {
+  let summary = "Write fused nodes as their parts, and dequantize weights";
+  let description = [{
+    Expects nodes. Replaces those that TensorFlow's tools write when they prepare
+    a graph for deployment, such as `_FusedConv2D`, and the first form of batch
+    norm. Graft's own fusion then applies to them as to any others.
+  }];
+}
+
 def InferInputRanksPass : Pass<"graft-infer-input-ranks", "::mlir::func::FuncOp"> {
   let summary = "Give inputs of unknown rank the rank that their uses require";
   let description = [{
