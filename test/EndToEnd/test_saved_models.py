@@ -313,3 +313,27 @@ def test_a_keras_export(tmp_path, target):
     module = graft.compile(tmp_path, target=target)
     assert_close(module(batch), model(batch).numpy())
     assert module.variables == ()
+
+
+def test_signatures_share_their_weights(tmp_path, target):
+    model = tf.Module()
+    model.weights = tf.Variable(normal(512, 512))
+    signatures = {
+        name: tf.function(
+            lambda x, f=f: f(x @ model.weights), input_signature=[spec(None, 512)], autograph=False
+        )
+        for name, f in (("a", tf.tanh), ("b", tf.abs))
+    }
+    tf.saved_model.save(model, tmp_path, signatures)
+    graft.compile(tmp_path, signature=["a", "b"], target=target).save(tmp_path / "both.graft")
+    assert (tmp_path / "both.graft").stat().st_size < 1.2 * normal(512, 512).nbytes
+
+
+def test_stateful_recurrent_layers(tmp_path, target):
+    frames = tf.keras.Input([None, 4], batch_size=2)
+    hidden = tf.keras.layers.LSTM(12, stateful=True, return_sequences=True)(frames)
+    model = tf.keras.Model(frames, tf.keras.layers.GRU(10, stateful=True)(hidden))
+    model.export(tmp_path, verbose=False)
+    module = graft.compile(tmp_path, target=target)
+    for steps in 3, 1, 5:
+        assert_close(module(normal(2, steps, 4)), model(normal(2, steps, 4)).numpy())

@@ -8,7 +8,7 @@ include "mlir/Pass/PassBase.td"
 defvar VectorBytesOption = Option<"vectorBytes", "vector-bytes", "int64_t", "32",
                                   "The width of a vector register">;
 
-def CPUTilePass : Pass<"graft-cpu-tile", "::mlir::func::FuncOp"> {
+def CPUTilePass : Pass<"graft-cpu-tile", "::mlir::ModuleOp"> {
   let summary = "Choose register tiles, and pack operands for them";
   let description = [{
     Gives the attribute `graft.tile` to each kernel whose reduction is best
