@@ -82,6 +82,30 @@ def test_loops_and_branches_assign(build, frames):
         program.check(normal(count, 20))
 
 
+@both_kinds
+def test_nested_frames_scatter(build, resource):
+    def function(x):
+        sums = variable(normal(20), resource)
+
+        def count_to(limit, body):
+            return v1.while_loop(lambda i: i < limit, body, [0], parallel_iterations=1)
+
+        def inner(j):
+            with after(v1.scatter_add(sums, j, x[j])):
+                return j + 1
+
+        def outer(i):
+            with after(count_to(i, inner)):
+                return i + 1
+
+        with after(count_to(5, outer)):
+            return sums.read_value() * 2
+
+    program = initialize(build(function, spec(20), frames=True))
+    program.check(normal(20, seed=1))
+    program.check(normal(20, seed=2))
+
+
 def test_a_condition_assigns(build):
     @tf.function
     def count(x, v):

@@ -238,6 +238,10 @@ LogicalResult LoopBuilder::splitHeaderFromBody() {
 /// Whether running `op` again gives the same results and has no other effect.
 static bool isRepeatable(Operation *op) {
   auto checkNode = [](tg::NodeOp node) {
+    // Passing a reference on reads nothing.
+    if (isNode(node, "Identity") &&
+        isa<tg::RefType>(getElementTypeOrSelf(node.getResult(0))))
+      return WalkResult::advance();
     const OpSignature *signature = OpSignature::find(node.getOpType());
     bool touchesVariable = llvm::any_of(node.getInputs(), [](Value input) {
       return isa<tg::RefType>(getElementTypeOrSelf(input));
