@@ -85,3 +85,10 @@ func.func @a_trip_changes_the_rank(%p: tensor<i1>, %x: tensor<f32>) {
   }
   return
 }
+
+// -----
+
+tg.graph producer 0 {
+  // expected-error @+1 {{shape invariants need typed ops, but this is a node; run --tg-from-nodes first}}
+  %x = tg.node Placeholder "x"() {dtype = f32} : () -> tensor<*xf32>
+}

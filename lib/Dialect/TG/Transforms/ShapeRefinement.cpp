@@ -2,6 +2,7 @@
 
 #include "Invariants.h"
 #include "Refiner.h"
+#include "graft/Dialect/TG/IR/NodeOps.h"
 #include "graft/Dialect/TG/Transforms/Passes.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
@@ -191,6 +192,42 @@ LogicalResult refineShapes(func::FuncOp function, RewriteHook hook,
   return success();
 }
 
+static LogicalResult checkInvariants(func::FuncOp function) {
+  FrozenRewritePatternSet patterns =
+      getCanonicalizations(function.getContext());
+  return Refiner(function.getContext(), patterns, Refiner::Invariants::Keep,
+                 nullptr, nullptr)
+      .refine(function);
+}
+
+static LogicalResult inferInvariants(func::FuncOp function) {
+  // Dropping one invariant may change the type of another's initial value.
+  SmallVector<std::pair<WhileOp, unsigned>> unwritten;
+  function.walk([&](WhileOp loop) {
+    for (auto [index, init, invariant] :
+         llvm::enumerate(loop.getInits().getTypes(), loop.getResultTypes()))
+      if (init == invariant)
+        unwritten.emplace_back(loop, index);
+  });
+  for (auto [loop, variable] : unwritten)
+    dropInvariant(loop, variable);
+  return refineShapes(function);
+}
+
+/// Refuses nodes, whose loops and shapes would pass unseen.
+static LogicalResult forEachTypedFunction(Operation *root,
+                                          LogicalResult (*run)(func::FuncOp)) {
+  WalkResult nodes = root->walk([](NodeOp node) -> WalkResult {
+    return emitError(node.getLoc())
+           << "shape invariants need typed ops, but this is a node; run "
+              "--tg-from-nodes first";
+  });
+  auto runOn = [&](func::FuncOp function) -> WalkResult {
+    return run(function);
+  };
+  return failure(nodes.wasInterrupted() || root->walk(runOn).wasInterrupted());
+}
+
 namespace {
 
 struct InferShapesPass : impl::InferShapesPassBase<InferShapesPass> {
@@ -203,10 +240,7 @@ struct InferShapesPass : impl::InferShapesPassBase<InferShapesPass> {
 struct CheckShapeInvariantsPass
     : impl::CheckShapeInvariantsPassBase<CheckShapeInvariantsPass> {
   void runOnOperation() override {
-    FrozenRewritePatternSet patterns = getCanonicalizations(&getContext());
-    if (failed(Refiner(&getContext(), patterns, Refiner::Invariants::Keep,
-                       nullptr, nullptr)
-                   .refine(getOperation())))
+    if (failed(forEachTypedFunction(getOperation(), checkInvariants)))
       signalPassFailure();
   }
 };
@@ -214,17 +248,7 @@ struct CheckShapeInvariantsPass
 struct InferShapeInvariantsPass
     : impl::InferShapeInvariantsPassBase<InferShapeInvariantsPass> {
   void runOnOperation() override {
-    // Dropping one invariant may change the type of another's initial value.
-    SmallVector<std::pair<WhileOp, unsigned>> unwritten;
-    getOperation().walk([&](WhileOp loop) {
-      for (auto [index, init, invariant] :
-           llvm::enumerate(loop.getInits().getTypes(), loop.getResultTypes()))
-        if (init == invariant)
-          unwritten.emplace_back(loop, index);
-    });
-    for (auto [loop, variable] : unwritten)
-      dropInvariant(loop, variable);
-    if (failed(refineShapes(getOperation())))
+    if (failed(forEachTypedFunction(getOperation(), inferInvariants)))
       signalPassFailure();
   }
 };

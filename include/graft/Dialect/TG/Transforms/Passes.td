@@ -27,8 +27,7 @@ def InferShapesPass : Pass<"tg-infer-shapes", "::mlir::func::FuncOp"> {
   let dependentDialects = ["::mlir::graft::tg::TGDialect"];
 }
 
-def CheckShapeInvariantsPass
-    : Pass<"tg-check-shape-invariants", "::mlir::func::FuncOp"> {
+def CheckShapeInvariantsPass : Pass<"tg-check-shape-invariants"> {
   let summary = "Verify each loop variable against its shape invariant";
   let description = [{
     Expects typed `tg` ops. A variable may have any shape that its invariant
@@ -46,8 +45,7 @@ def CheckShapeInvariantsPass
   let dependentDialects = ["::mlir::graft::tg::TGDialect"];
 }
 
-def InferShapeInvariantsPass
-    : Pass<"tg-infer-shape-invariants", "::mlir::func::FuncOp"> {
+def InferShapeInvariantsPass : Pass<"tg-infer-shape-invariants"> {
   let summary = "Give each loop variable the tightest invariant that holds";
   let description = [{
     Expects typed `tg` ops. A variable without an `as` may change shape freely,
