@@ -9,18 +9,18 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
-from graphs import APPLICATIONS, build_application, freeze
+from graphs import APPLICATIONS, TARGETS, Target, build_application, freeze
 from processes import TOOLS, measure
 
 import graft
 
 
-def compile_graph(graph: Path, target: str) -> tuple[float, float]:
+def compile_graph(graph: Path, target: Target) -> tuple[float, float]:
     """The module goes beside the graph."""
     return measure("graft-compile", graph, f"--target={target}", "-o", graph.with_suffix(".graft"))
 
 
-def count_kernels(graph: Path, target: str) -> tuple[int, int]:
+def count_kernels(graph: Path, target: Target) -> tuple[int, int]:
     """How many kernels there are, and how many distinct ones are compiled."""
 
     def emit(stage: str) -> str:
@@ -43,7 +43,7 @@ def measure_applications(graph: Path) -> None:
         freeze(model, [tf.TensorSpec(images.shape)], graph)
         expected = model(images).numpy()
         weights = model.count_params() * 4 / 1e6
-        for target in ("cpu", "vulkan"):
+        for target in TARGETS:
             seconds, peak = compile_graph(graph, target)
             logits = graft.load(graph.with_suffix(".graft"))(images)
             error = np.abs(logits - expected).max() / np.abs(expected).max()
@@ -69,7 +69,7 @@ def chain(nodes: int) -> Callable[[Any], Any]:
 
 def measure_chains(graph: Path) -> None:
     print("\n| Target | 2,000 nodes | 20,000 nodes | Ratio |\n|---|---|---|---|")
-    for target in ("cpu", "vulkan"):
+    for target in TARGETS:
         seconds = []
         for nodes in (2_000, 20_000):
             path = graph.with_stem(f"chain{nodes}")

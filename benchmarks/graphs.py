@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import tensorflow as tf
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
 Array = np.ndarray[Any, Any]
+Target = Literal["cpu", "vulkan"]
 
+TARGETS: list[Target] = ["cpu", "vulkan"]
 APPLICATIONS = ["MobileNetV2", "ResNet50", "EfficientNetB0"]
 
 

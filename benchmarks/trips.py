@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
-from graphs import freeze
+from graphs import TARGETS, Target, freeze
 from processes import measure
 
 import graft
@@ -51,7 +51,7 @@ def fixed_shapes(x: Any, n: Any) -> Any:
     return repeat(n, lambda _, y: tf.tanh(y @ tf.transpose(x) @ x + 1), x)
 
 
-def compile_loop(loop: Loop, folder: Path, target: str) -> graft.Module:
+def compile_loop(loop: Loop, folder: Path, target: Target) -> graft.Module:
     ports = freeze(loop, SPECS, folder / "loop.pb")
     return graft.compile(
         folder / "loop.pb", inputs=ports["inputs"], outputs=ports["outputs"], target=target
@@ -66,7 +66,7 @@ def measure_times(folder: Path) -> None:
     print("| Loop | Target | Trips | ms | ms for 10 times the trips | Ratio |")
     print("|---|---|---|---|---|---|")
     for loop in (growing_rows, growing_columns, tensor_array, one_element_update):
-        for target, trips in [("cpu", 10_000), ("vulkan", 1_000)]:
+        for target, trips in zip(TARGETS, [10_000, 1_000], strict=True):
             module = compile_loop(loop, folder, target)
             np.testing.assert_allclose(module(X, np.int32(9)), loop(X, 9), atol=1e-5)
             few, many = (time_call(module, count) * 1e3 for count in (trips, 10 * trips))

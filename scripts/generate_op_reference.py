@@ -16,10 +16,8 @@ Record = dict[str, Any]
 
 def read_records() -> dict[str, Record]:
     source = ROOT / "include/graft/Dialect/TG/IR/TGOps.td"
-    command = [LLVM / "bin/llvm-tblgen", "--dump-json", source, f"-I{ROOT}/include"]
-    records: dict[str, Record] = json.loads(
-        subprocess.check_output([*command, f"-I{LLVM}/include"])
-    )
+    command = [f"{LLVM}/bin/llvm-tblgen", "--dump-json", f"-I{ROOT}/include", f"-I{LLVM}/include"]
+    records: dict[str, Record] = json.loads(subprocess.check_output([*command, str(source)]))
     return records
 
 
