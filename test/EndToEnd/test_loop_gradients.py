@@ -4,6 +4,7 @@ import time
 import timeit
 
 import numpy as np
+import pytest
 import tensorflow as tf
 from oracle import COUNT, Program, normal, repeat, spec
 
@@ -132,3 +133,14 @@ def test_a_gather_in_a_branch(build, frames):
     build(with_gradient(look_up), spec(5, 20), COUNT, frames=frames).check(
         normal(5, 20), np.int32(4)
     )
+
+
+@pytest.mark.parametrize("row", [(), (2,)])
+def test_jacobian_of_a_scan(build, row):
+    def jacobian(x):
+        with tf.GradientTape() as tape:
+            tape.watch(x)
+            y = tf.scan(lambda a, b: tf.sin(a) * b, x)
+        return tape.jacobian(y, x)
+
+    build(jacobian, spec(20, *[None for _ in row])).check(normal(20, *row))

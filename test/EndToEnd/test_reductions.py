@@ -94,3 +94,16 @@ def test_batch_norm_far_from_zero(build):
 def test_the_norm_of_integers_is_truncated(build):
     program = build(lambda x: tf.math.reduce_euclidean_norm(x, 1), spec(None, 2, dtype=np.int32))
     program.check(np.int32([[3, 4], [1, 1], [0, 0], [-20, 7]]))
+
+
+def test_any_number_of_fed_axes(build):
+    program = build(
+        lambda x, axes: tf.reduce_max(x, axes, keepdims=True),
+        spec(None, 3, None),
+        spec(None, dtype=np.int32),
+    )
+    x = normal(4, 3, 5)
+    for axes in [[], [1], [-1, 0], [2, 0, 1]]:
+        program.check(x, np.int32(axes))
+    for axes, cause in [([3], "out of range"), ([0, -3], "twice"), ([0, 1, 2, 0], "too many")]:
+        program.check_fails(x, np.int32(axes), match=cause)

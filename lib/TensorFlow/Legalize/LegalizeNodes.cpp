@@ -286,19 +286,51 @@ static void replaceFiller(OpOperand &yielded, Value other) {
   yielded.set(builder.wrap(other).like(0).broadcastTo(sizes));
 }
 
-static void replaceFillers(Operation *conditional) {
-  auto yieldsFiller = [](OpOperand *yielded) {
-    return isFiller(yielded->get().getDefiningOp<tg::NodeOp>());
+static void replaceFillers(ArrayRef<OpOperand *> yielded) {
+  auto yieldsFiller = [](OpOperand *each) {
+    return isFiller(each->get().getDefiningOp<tg::NodeOp>());
   };
-  for (unsigned index : llvm::seq(conditional->getNumResults())) {
+  const auto *model = llvm::find_if_not(yielded, yieldsFiller);
+  for (OpOperand *each : yielded)
+    if (model != yielded.end() && yieldsFiller(each))
+      replaceFiller(*each, (*model)->get());
+}
+
+static bool isShapeOfNewList(OpOperand &use) {
+  auto node = dyn_cast<tg::NodeOp>(use.getOwner());
+  return node && node.getOpType() == "TensorListReserve" &&
+         use.getOperandNumber() == 0;
+}
+
+/// A vectorized loop reserves its lists with a vector of sizes if all are
+/// known, and otherwise with the scalar -1. That becomes as many unknown sizes.
+static void rankElementShapes(ArrayRef<OpOperand *> yielded) {
+  const auto *model = llvm::find_if(yielded, [](OpOperand *each) {
+    auto type = dyn_cast<RankedTensorType>(each->get().getType());
+    return type && type.getRank() == 1;
+  });
+  if (model == yielded.end())
+    return;
+  int64_t rank = tg::getShape((*model)->get()).front();
+  for (OpOperand *each : yielded) {
+    ExprBuilder builder(each->getOwner());
+    Expr shape = builder.wrap(each->get());
+    if (ShapedType::isStatic(rank) && shape.constant() == -1 &&
+        shape.rank() == 0)
+      each->set(shape.broadcastTo(builder.index(rank)));
+  }
+}
+
+/// Gives a result one rank in all branches, where some branch leaves it open.
+static void reconcileBranches(Operation *conditional) {
+  for (OpResult result : conditional->getResults()) {
     auto yielded =
         llvm::map_to_vector(tg::getYields(conditional), [&](tg::YieldOp yield) {
-          return &yield->getOpOperand(index);
+          return &yield->getOpOperand(result.getResultNumber());
         });
-    auto *model = llvm::find_if_not(yielded, yieldsFiller);
-    for (OpOperand *each : yielded)
-      if (model != yielded.end() && yieldsFiller(each))
-        replaceFiller(*each, (*model)->get());
+    replaceFillers(yielded);
+    if (!result.use_empty() && llvm::all_of(result.getUses(), isShapeOfNewList))
+      rankElementShapes(yielded);
   }
 }
 
@@ -306,7 +338,7 @@ static FailureOr<bool> rewrite(Operation *op, ListFamilies &lists) {
   // The last op of the last branch is the first to know the types of all.
   Operation *parent = op->getParentOp();
   if (tg::isConditional(parent) && op == tg::getYields(parent).back())
-    replaceFillers(parent);
+    reconcileBranches(parent);
   if (isa<tg::IfOp, tg::ConditionOp>(op))
     return rewriteCondition(op->getOpOperand(0));
   auto node = dyn_cast<tg::NodeOp>(op);

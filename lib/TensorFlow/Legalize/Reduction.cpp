@@ -5,9 +5,10 @@ namespace mlir::graft::tf {
 using tg::Reduction;
 using Axes = ArrayRef<int64_t>;
 
-/// Adds to `counts` how often `list` names each axis. Of the lists whose length
-/// is dynamic, this reads the runs that BroadcastGradientArgs builds.
-static LogicalResult countAxes(Node &node, Expr list, Exprs &counts) {
+/// Adds to `counts` how often `list` names each axis. Reading the runs that
+/// BroadcastGradientArgs builds one by one keeps the counts constant where they
+/// can be.
+static void countAxes(Node &node, Expr list, Exprs &counts) {
   int64_t rank = std::ssize(counts);
   auto add = [&](Expr entry, Expr times) {
     Expr given = entry.cast(times.dtype());
@@ -20,17 +21,23 @@ static LogicalResult countAxes(Node &node, Expr list, Exprs &counts) {
   if (ShapedType::isStaticShape(list.shape())) {
     for (Expr entry : list.elements())
       add(entry, node.index(1));
-    return success();
+    return;
   }
-  if (auto joined = Value(list).getDefiningOp<tg::ConcatOp>())
-    return success(llvm::all_of(joined.getInputs(), [&](Value part) {
-      return succeeded(countAxes(node, node.wrap(part), counts));
-    }));
+  if (auto joined = Value(list).getDefiningOp<tg::ConcatOp>()) {
+    for (Value part : joined.getInputs())
+      countAxes(node, node.wrap(part), counts);
+    return;
+  }
+  Expr length = list.size(0), zero = node.index(0);
   auto run = Value(list).getDefiningOp<tg::BroadcastToOp>();
-  if (!run || tg::getRank(run.getInput()) != 0)
-    return failure();
-  add(node.wrap(run.getInput()), list.size(0));
-  return success();
+  if (run && tg::getRank(run.getInput()) == 0)
+    return add(node.wrap(run.getInput()), length);
+  node.check(length <= rank, "{} axes are too many for rank " + Twine(rank),
+             length);
+  Expr padded = list.padAlong(0, list.like(0), zero, node.index(rank))
+                    .sliceAlong(0, zero, node.index(rank));
+  for (auto [position, entry] : llvm::enumerate(padded.elements()))
+    add(entry, (length > position).cast(length.dtype()));
 }
 
 /// Whether nothing can tell the shape of `value`, as it goes only to Reshape.
@@ -48,15 +55,14 @@ static bool isOnlyReshaped(Value value, bool mayBeNegated = true) {
 /// At run time one of the two has size 1.
 static Outputs alongRunTimeAxes(Node &node, Expr (*formula)(Expr, Axes)) {
   Expr x = node[0];
-  Exprs counts(x.rank(), node.index(0));
   if (node[1].rank() > 1 ||
       (node[1].rank() == 1 && node[1].shape()[0] > x.rank()) ||
-      failed(countAxes(node, node[1], counts)) ||
       !(node.boolAttr("keep_dims") || isOnlyReshaped(node.op->getResult(0))))
     return node.refuse()
            << node.describeInput(1)
            << " must be known at compile time; make it a constant";
-  Exprs split, kept;
+  Exprs counts(x.rank(), node.index(0)), split, kept;
+  countAxes(node, node[1], counts);
   SmallVector<int64_t> axes;
   for (auto [count, size] : llvm::zip_equal(counts, x.sizes())) {
     node.check(count <= 1, node.describeInput(1) + " names an axis twice");

@@ -117,6 +117,20 @@ func.func @data_movement() -> (tensor<4x3xi64>, tensor<4xi64>) {
 
 // -----
 
+// CHECK-LABEL: @reductions_of_nothing
+// CHECK-DAG: %[[ANY:.*]] = tg.constant dense<false>
+// CHECK-DAG: %[[MIN:.*]] = tg.constant dense<127>
+// CHECK: return %[[ANY]], %[[MIN]]
+func.func @reductions_of_nothing() -> (tensor<i1>, tensor<i8>) {
+  %bools = tg.constant dense<> : tensor<0xi1>
+  %bytes = tg.constant dense<> : tensor<0xi8>
+  %any = tg.reduce max %bools along [0] : tensor<0xi1> -> tensor<i1>
+  %min = tg.reduce min %bytes along [0] : tensor<0xi8> -> tensor<i8>
+  return %any, %min : tensor<i1>, tensor<i8>
+}
+
+// -----
+
 // CHECK-LABEL: @resources
 // CHECK-DAG: dense<[-1, -2]>
 // CHECK-DAG: dense_resource<pair> : tensor<1x2xi32>

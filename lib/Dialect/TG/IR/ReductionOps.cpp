@@ -39,6 +39,15 @@ static APInt combine(Reduction kind, const APInt &x, const APInt &y,
   return isLess == (kind == Reduction::min) ? x : y;
 }
 
+static APInt getIdentity(Reduction kind, IntegerType type) {
+  unsigned width = type.getWidth();
+  if (!isExtremum(kind))
+    return {width, kind == Reduction::prod ? 1U : 0U};
+  APInt lowest =
+      isSigned(type) ? APInt::getSignedMinValue(width) : APInt::getZero(width);
+  return kind == Reduction::max ? lowest : ~lowest;
+}
+
 OpFoldResult ReduceOp::fold(FoldAdaptor adaptor) {
   if (getAxes().empty() && getInput().getType() == getType())
     return getInput();
@@ -59,9 +68,7 @@ OpFoldResult ReduceOp::fold(FoldAdaptor adaptor) {
       total =
           total ? combine(getKind(), *total, next, isSigned(element)) : next;
     });
-    if (!total && !isExtremum(getKind()))
-      total = APInt(element.getWidth(), getKind() == Reduction::prod ? 1 : 0);
-    return total;
+    return total ? *total : getIdentity(getKind(), element);
   });
 }
 
