@@ -174,6 +174,16 @@ def test_shapes_that_do_not_broadcast_are_unequal(build):
         program.check(np.ones((2, 3), np.float32), np.ones(length, np.float32))
 
 
+def test_quantize_and_dequantize_gradient(build):
+    def gradients(x, low):
+        quantize = tf.quantization.quantize_and_dequantize_v2
+        whole = quantize(x, -1, 0.5, range_given=True)
+        rows = quantize(x, low, low + 1, range_given=True, axis=0)
+        return tf.gradients(whole, x, x), tf.gradients(rows, [x, low], x)
+
+    build(gradients, spec(2, None), spec(2)).check(normal(2, 20), np.float32([-1, 0]))
+
+
 @pytest.mark.parametrize("given", [False, True])
 @pytest.mark.parametrize("signed", [False, True])
 def test_quantize_and_dequantize(build, given, signed):

@@ -125,3 +125,16 @@ def test_pooling_with_positions(build, include_batch):
         return y, at, tf.gradients(y * y, x), tf.gradients(dx * x, x), dilated
 
     build(pool, spec(2, None, None, 4)).check(normal(2, 7, 6, 4))
+
+
+@pytest.mark.parametrize("padding", ["SAME", "VALID"])
+def test_dilation_gradients(build, padding):
+    def gradients(x, kernel):
+        y = tf.nn.dilation2d(x, kernel, [1, 2, 1, 1], padding, "NHWC", [1, 1, 2, 1])
+        return tf.gradients(y, [x, kernel], tf.cumsum(tf.ones_like(y), 2))
+
+    program = build(gradients, spec(None, None, None, 3), spec(3, 2, 3))
+    x, kernel = normal(2, 7, 6, 3), normal(3, 2, 3)
+    program.check(x, kernel)
+    program.check(x.round(), kernel.round())
+    program.check(x - np.inf, kernel)

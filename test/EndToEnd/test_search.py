@@ -68,6 +68,30 @@ def test_unique_and_difference(build, dtype):
         program.check(np.float32([np.nan, 0, -0.0, np.nan, 1]), np.float32([1]))
 
 
+def test_set_operations(build):
+    def combine(a, b):
+        return [
+            ops.DenseToDenseSetOperation(set1=a, set2=b, set_operation=operation)
+            for operation in ["a-b", "b-a", "intersection", "union"]
+        ]
+
+    program = build(combine, *[spec(2, None, None, dtype=np.int8)] * 2)
+    for sets, m, n in [(3, 6, 4), (2, 0, 3), (0, 2, 2)]:
+        program.check(*(integers(-4, 4, 2, sets, size, dtype=np.int8) for size in (m, n)))
+    program.check_fails(
+        np.int8([[[1]]] * 2), np.int8([[[1], [2]]] * 2), match="DenseToDenseSetOperation"
+    )
+
+
+def test_weighted_loss_checks_its_weights_with_sets(build):
+    def loss(x, weights):
+        return tf.compat.v1.losses.mean_squared_error(x, x * x, weights)
+
+    program = build(loss, spec(None, None), spec(None, None), frames=True)
+    program.check(normal(3, 4), normal(3, 1))
+    program.check_fails(normal(3, 4), normal(3, 2), match="weights can not be broadcast")
+
+
 def test_unique_along_an_axis(build):
     program = build(
         lambda x: ops.UniqueWithCountsV2(x=x, axis=[1], out_idx=tf.int64),

@@ -179,21 +179,69 @@ static Outputs maxPoolGradWithArgmax(Node &node) {
       .reshape(x.sizes());
 }
 
+namespace {
 /// A max pool of the input plus a filter.
-static Outputs dilation(Node &node) {
-  Layout layout(node, 2);
-  Expr x = layout.input(), filter = node.ranked(1, 3);
-  filter = node.sized(1, {filter.size(0), filter.size(1), x.size(3)});
-  Slides slides =
-      layout.slide(x.sizes(), filter.sizes(), layout.spatial("strides"),
-                   layout.spatial("rates"));
-  Expr isInside =
-      extractPatches(node.boolean(true).broadcastTo(
-                         {node.index(1), x.size(1), x.size(2), node.index(1)}),
-                     node.boolean(false), slides);
-  Expr sums = extractPatches(x, x.like(0), slides) + filter;
-  return select(isInside & (sums > lowest(x)), sums, lowest(x))
-      .reduce(Reduction::max, {3, 4});
+struct Dilation {
+  explicit Dilation(Node &node)
+      : node(node), layout(node, 2), x(layout.input()),
+        filter(node.ranked(1, 3)) {
+    filter = node.sized(1, {filter.size(0), filter.size(1), x.size(3)});
+    slides = layout.slide(x.sizes(), filter.sizes(), layout.spatial("strides"),
+                          layout.spatial("rates"));
+  }
+
+  /// What each window takes the maximum of, along axis 3.
+  Expr candidates() const {
+    Expr isInside = extractPatches(
+        node.boolean(true).broadcastTo(
+            {node.index(1), x.size(1), x.size(2), node.index(1)}),
+        node.boolean(false), slides);
+    Expr sums = extractPatches(x, x.like(0), slides) + filter;
+    return select(isInside & (sums > lowest(x)), sums, lowest(x)).flatten(3, 2);
+  }
+
+  /// For each window and channel, the first tap that has the maximum.
+  Expr winners() const {
+    return node.create<tg::ArgReduceOp>(Reduction::max, Value(candidates()),
+                                        int64_t{3});
+  }
+
+  /// Adds each window's gradient to zeros like `target`, in the channel's own
+  /// element of the pixel that has the row-major number in `pixels`.
+  Expr sendBack(Expr target, Expr pixels) const {
+    Expr dy = layout.perWindowInput(2, x.size(0), slides, x.size(3)).widen();
+    Expr offsets = pixels * x.size(3) + node.iota(x.size(3));
+    return collect(Reduction::sum, dy.like(0), target.numElements(),
+                   toVector(offsets), toVector(dy))
+        .reshape(target.sizes())
+        .cast(x.dtype());
+  }
+
+  Node &node;
+  Layout layout;
+  Expr x, filter;
+  Slides slides;
+};
+} // namespace
+
+static Outputs dilationFilterGrad(Node &node) {
+  Dilation dilation(node);
+  return dilation.sendBack(dilation.filter, dilation.winners());
+}
+
+static Outputs dilationInputGrad(Node &node) {
+  Dilation dilation(node);
+  Expr winners = dilation.winners(), width = dilation.filter.size(1);
+  Exprs taps{winners / width, winners % width};
+  Expr pixels = node.iota(dilation.x.size(0)).alignTo(0, 4);
+  for (int64_t axis : {0, 1}) {
+    const Slide &slide = dilation.slides[axis];
+    Expr starts = node.iota(slide.count()).alignTo(axis + 1, 4) * slide.stride;
+    // Padding wins only where nothing does, and then the edge takes its place.
+    pixels = pixels * slide.size +
+             max(starts + taps[axis] * slide.dilation - slide.low, 0);
+  }
+  return dilation.sendBack(dilation.x, pixels);
 }
 
 template <int64_t spatialRank>
@@ -237,7 +285,11 @@ void addPoolingRules(RuleTable &table) {
   table.add("AvgPool3D", averagePool<3>);
   table.add("AvgPool3DGrad", averagePoolGrad<3>);
   table.add("AvgPoolGrad", averagePoolGrad<2>);
-  table.add("Dilation2D", dilation);
+  table.add("Dilation2D", [](Node &node) {
+    return Dilation(node).candidates().reduce(Reduction::max, 3);
+  });
+  table.add("Dilation2DBackpropFilter", dilationFilterGrad);
+  table.add("Dilation2DBackpropInput", dilationInputGrad);
   table.add("MaxPool", maxPool<2>);
   table.add("MaxPool3D", maxPool<3>);
   table.add("MaxPool3DGrad", maxPoolGrad<3>);

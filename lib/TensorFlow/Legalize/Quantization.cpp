@@ -67,9 +67,11 @@ static Outputs fakeQuantGradient(Node &node) {
                sumWhere(x > levels.highest)};
 }
 
-/// Both ends of the range of QuantizeAndDequantize, shaped to broadcast.
-static std::pair<Expr, Expr> readRange(Node &node) {
-  Expr x = node[0];
+/// Both ends of the range of QuantizeAndDequantize for `input`, shaped to
+/// broadcast. If they are given, they are the two inputs after it.
+static std::pair<Expr, Expr> readRange(Node &node, unsigned input,
+                                       bool isGiven) {
+  Expr x = node[input];
   auto others = llvm::to_vector(llvm::seq(x.rank()));
   int64_t axis = node.intAttr("axis");
   if (axis < -1 || axis >= x.rank()) {
@@ -77,16 +79,13 @@ static std::pair<Expr, Expr> readRange(Node &node) {
     axis = -1;
   }
   llvm::erase(others, axis);
-  if (!node.boolAttr("range_given"))
+  if (!isGiven)
     return {x.reduce(Reduction::min, others).expand(others),
             x.reduce(Reduction::max, others).expand(others)};
-  auto read = [&](unsigned input) {
-    return axis < 0 ? node.ranked(input, 0) : node.perChannel(input, x, axis);
+  auto read = [&](unsigned end) {
+    return axis < 0 ? node.ranked(end, 0) : node.perChannel(end, x, axis);
   };
-  Expr from = read(1), to = read(2);
-  node.check((from <= to).reduceAll(Reduction::min),
-             "input_min is more than input_max");
-  return {from, to};
+  return {read(input + 1), read(input + 2)};
 }
 
 /// The levels are symmetric about 0, and as close as the range allows.
@@ -103,14 +102,18 @@ static Outputs quantizeAndDequantize(Node &node) {
       !isSigned ? x.like(0)
                 : (int{node.boolAttr("narrow_range")} - reach).cast(x.dtype());
 
-  auto [from, to] = readRange(node);
+  bool isGiven = node.boolAttr("range_given");
+  auto [from, to] = readRange(node, 0, isGiven);
+  if (isGiven)
+    node.check((from <= to).reduceAll(Reduction::min),
+               "input_min is more than input_max");
   auto scaleFor = [&](Expr level, Expr end) {
     return select(level * end > 0, level / end, highest(x));
   };
   Expr fitsFirst = scaleFor(first, from) < scaleFor(last, to);
   Expr scale = min(scaleFor(first, from), scaleFor(last, to));
   Expr step = select(fitsFirst, from / first, to / last);
-  if (node.boolAttr("range_given"))
+  if (isGiven)
     x = max(min(x, select(fitsFirst, last * step, to)),
             select(fitsFirst, from, first * step));
   StringRef mode = node.hasAttr("round_mode") ? node.stringAttr("round_mode")
@@ -121,6 +124,14 @@ static Outputs quantizeAndDequantize(Node &node) {
   return (mode == "HALF_UP" ? roundHalfUp(x * scale)
                             : apply<tg::RoundOp>(x * scale)) *
          step;
+}
+
+/// TensorFlow gives the ends of the range no gradient.
+static Outputs quantizeAndDequantizeGradient(Node &node) {
+  Expr x = node[1], dy = node.sameShape(node[0], x);
+  auto [from, to] = readRange(node, 1, /*isGiven=*/true);
+  Expr none = x.like(0).broadcastTo(node[2].sizes());
+  return Exprs{dy * ((x >= from) & (x <= to)).cast(dy.dtype()), none, none};
 }
 
 /// Up to this many boundaries, one pass over all beats the passes of a search.
@@ -162,6 +173,7 @@ void addQuantizationRules(RuleTable &table) {
   table.add("QuantizeAndDequantizeV2", quantizeAndDequantize);
   table.add("QuantizeAndDequantizeV3", quantizeAndDequantize);
   table.add("QuantizeAndDequantizeV4", quantizeAndDequantize);
+  table.add("QuantizeAndDequantizeV4Grad", quantizeAndDequantizeGradient);
 }
 
 } // namespace mlir::graft::tf

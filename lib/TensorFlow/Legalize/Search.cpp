@@ -70,6 +70,53 @@ static Outputs listDiff(Node &node) {
   return Exprs{x.gather(kept, 0), kept.cast(node.resultType(1))};
 }
 
+/// Each vector along the last axis is a set. The result has a row of the set's
+/// number and the value for each member.
+static Expr listMembers(Expr sets) {
+  ExprBuilder &builder = sets.builder();
+  Expr values = toVector(toIndex(sets));
+  Expr owners = builder.iota(values.size(0)) / max(sets.sizes().back(), 1);
+  return builder.concat({owners.expand(1), values.expand(1)}, 1);
+}
+
+/// The members of the result of `set_operation`, with repeats and in any order.
+static Expr combineMembers(Node &node, Expr a, Expr b) {
+  StringRef operation = node.stringAttr("set_operation");
+  if (operation.equals_insensitive("a-b"))
+    return a.gather(nonzero(apply<tg::FindOp>(a, b) < 0), 0);
+  if (operation.equals_insensitive("b-a"))
+    return b.gather(nonzero(apply<tg::FindOp>(b, a) < 0), 0);
+  if (operation.equals_insensitive("intersection"))
+    return a.gather(nonzero(apply<tg::FindOp>(a, b) >= 0), 0);
+  if (!operation.equals_insensitive("union"))
+    node.refuse() << "the set_operation '" << operation
+                  << "' is not a-b, b-a, intersection or union";
+  return node.concat({a, b}, 0);
+}
+
+/// Gives a sparse tensor, in which each set ascends.
+static Outputs setOperation(Node &node) {
+  Expr a = node.rankedAtLeast(0, 2);
+  Exprs sizes = a.sizes();
+  sizes.back() = node.ranked(1, a.rank()).sizes().back();
+  Expr members =
+      combineMembers(node, listMembers(a), listMembers(node.sized(1, sizes)));
+  members = members.gather(group(members).firsts, 0);
+  for (int64_t key : {1, 0})
+    members = members.gather(sortOrder(takeColumn(members, key)), 0);
+
+  sizes.pop_back();
+  Expr owners = takeColumn(members, 0);
+  Expr counts = countOccurrences(owners, node.product(sizes));
+  Expr starts = scan(Reduction::sum, counts, 0) - counts;
+  Expr places = node.iota(owners.size(0)) - starts.gather(owners, 0);
+  Expr indices =
+      node.concat({toCoordinates(owners, sizes), places.expand(1)}, 1);
+  sizes.push_back(countNeeded(places));
+  return Exprs{indices, takeColumn(members, 1).cast(a.dtype()),
+               node.stack(sizes, indices.dtype())};
+}
+
 //===----------------------------------------------------------------------===//
 // Non-maximum suppression
 //===----------------------------------------------------------------------===//
@@ -173,6 +220,7 @@ void addSearchRules(RuleTable &table) {
   });
   table.add("UpperBound", searchSorted<true>);
 
+  table.add("DenseToDenseSetOperation", setOperation);
   table.add("ListDiff", listDiff);
   for (StringRef opType :
        {"Unique", "UniqueV2", "UniqueWithCounts", "UniqueWithCountsV2"})
