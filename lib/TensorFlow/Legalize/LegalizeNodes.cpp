@@ -15,7 +15,6 @@ namespace mlir::graft::tf {
 static const RuleTable &getRules() {
   static const RuleTable rules = [] {
     RuleTable table;
-    // These are built on the rules of the others.
     table.addFamily("Casts", addCastRules);
     table.addFamily("Audio", addAudioRules);
     table.addFamily("Checks", addCheckRules);
@@ -50,6 +49,7 @@ static const RuleTable &getRules() {
     table.addFamily("Special functions", addSpecialRules);
     table.addFamily("Tensor arrays and stacks", addTensorArrayRules);
     table.addFamily("Tensor lists and optionals", addTensorListRules);
+    // These are built on the rules of the others.
     table.addFamily("Variables", addVariableRules);
     return table;
   }();
