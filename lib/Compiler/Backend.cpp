@@ -13,6 +13,7 @@
 #include "graft/Target/Host/Machine.h"
 #include "graft/Target/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
 #include "llvm/IR/Module.h"
@@ -59,7 +60,9 @@ private:
     PassManager passes(module.getContext(), ModuleOp::getOperationName(),
                        PassManager::Nesting::Implicit);
     (this->*add)(passes);
-    return passes.run(module);
+    // Verifying after every pass would take a fifth of the time.
+    passes.enableVerifier(false);
+    return failure(failed(passes.run(module)) || failed(verify(module)));
   }
 
   /// CSE makes equal sizes one value, which lets comparisons of them fold.

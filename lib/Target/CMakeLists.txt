@@ -26,6 +26,7 @@ graft_library(GraftTarget
   CPU/Vectorizer.cpp
   Host/HostToLLVM.cpp
   Host/Linker.cpp
+  Host/LongBlocks.cpp
   Host/Machine.cpp
   Host/Memory.cpp
   Host/Program.cpp

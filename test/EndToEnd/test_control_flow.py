@@ -269,3 +269,18 @@ def test_a_variable_that_nothing_needs_may_be_anything(build):
 
     program = build(lambda x, n: repeat(n, step, tf.constant(""), x)[1], spec(None), COUNT)
     program.check(normal(20), np.int32(3))
+
+
+def test_a_program_long_enough_to_be_cut_into_parts(build):
+    def chain(x, at):
+        for step in range(130):
+            x = tf.gather(x + tf.tanh(x @ normal(8, 8, seed=step)) / 50, (at + step) // 200)
+        return x
+
+    def run(x, at, n):
+        return chain(repeat(n, lambda _, y: [chain(y, at)], x)[0], at)
+
+    program = build(run, spec(3, 8), spec(3, dtype=np.int32), COUNT)
+    x = normal(3, 8)
+    program.check(x, np.int32([400, 0, 200]), np.int32(2), tolerance=1e-3)
+    program.check_fails(x, np.int32([500, 0, 0]), np.int32(1), match="GatherV2_100.*index 3")

@@ -96,8 +96,14 @@ def HostToLLVMPass : Pass<"graft-host-to-llvm", "::mlir::ModuleOp"> {
     Gives each function that has a `graft.signature` the runtime's calling
     convention, and lists the weights in the module's `graft.constants`.
   }];
-  let dependentDialects = ["::mlir::cf::ControlFlowDialect",
-                           "::mlir::LLVM::LLVMDialect", "::mlir::scf::SCFDialect"];
+  let options = [
+    Option<"partLength", "part-length", "unsigned", "2000",
+           "How many ops go into each function that a very long block is cut into">,
+  ];
+  let dependentDialects = [
+    "::mlir::cf::ControlFlowDialect", "::mlir::LLVM::LLVMDialect",
+    "::mlir::scf::SCFDialect", "::mlir::ub::UBDialect",
+  ];
 }
 
 #endif // GRAFT_TARGET_PASSES_TD

@@ -1,3 +1,4 @@
+#include "LongBlocks.h"
 #include "RuntimeCalls.h"
 
 #include "graft/Conversion/Passes.h"
@@ -10,7 +11,6 @@
 #include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
-#include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
@@ -19,7 +19,9 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Pass/PassManager.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
+#include "mlir/IR/Iterators.h"
+#include "mlir/Rewrite/PatternApplicator.h"
 
 namespace mlir::graft {
 
@@ -27,6 +29,25 @@ namespace mlir::graft {
 #include "graft/Target/Passes.h.inc"
 
 namespace {
+
+/// Applies upstream's patterns from the end, since each moves all that follows
+/// its op to a new block. Upstream's pass goes forwards, in quadratic time.
+LogicalResult lowerToBranches(ModuleOp module) {
+  RewritePatternSet patterns(module.getContext());
+  populateSCFToControlFlowConversionPatterns(patterns);
+  FrozenRewritePatternSet frozen(std::move(patterns));
+  PatternApplicator applicator(frozen);
+  applicator.applyDefaultCostModel();
+  SmallVector<Operation *> ops;
+  module.walk<WalkOrder::PreOrder, ReverseIterator>([&](Operation *op) {
+    if (isa<scf::SCFDialect>(op->getDialect()) && op->getNumRegions() > 0)
+      ops.push_back(op);
+  });
+  PatternRewriter rewriter(module.getContext());
+  return success(llvm::all_of(ops, [&](Operation *op) {
+    return succeeded(applicator.matchAndRewrite(op, rewriter));
+  }));
+}
 
 /// Turns each `cf.assert` into a branch to a return of 1. Nothing needs
 /// cleaning up on the way, since the runtime reclaims a failed call's buffers.
@@ -37,7 +58,10 @@ void lowerEarlyReturns(func::FuncOp function) {
     return;
   ScalarBuilder b(function);
   Block *failed = b.createBlock(&function.getBody(), function.end());
-  func::ReturnOp::create(b, Value(b.integer(b.getI64Type(), 1)));
+  Values results{b.integer(b.getI64Type(), 1)};
+  for (Type type : function.getResultTypes().drop_front())
+    results.push_back(ub::PoisonOp::create(b, type));
+  func::ReturnOp::create(b, results);
   // From the end, so that each split moves few ops.
   for (cf::AssertOp guard : llvm::reverse(guards)) {
     Block *block = guard->getBlock(), *rest = block->splitBlock(guard);
@@ -76,11 +100,7 @@ LogicalResult convertToLLVM(ModuleOp module) {
 }
 
 struct HostToLLVM : impl::HostToLLVMPassBase<HostToLLVM> {
-  LogicalResult run(std::unique_ptr<Pass> pass) {
-    OpPassManager pipeline(ModuleOp::getOperationName());
-    pipeline.addPass(std::move(pass));
-    return runPipeline(pipeline, getOperation());
-  }
+  using Base::Base;
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
@@ -102,12 +122,17 @@ struct HostToLLVM : impl::HostToLLVMPassBase<HostToLLVM> {
         ArrayAttr::get(&getContext(), llvm::to_vector(llvm::make_first_range(
                                           tables.constants))));
 
-    if (failed(run(createSCFToControlFlowPass())))
+    SmallVector<func::FuncOp> fallible = entries;
+    for (func::FuncOp function : entries)
+      fallible.append(splitLongBlocks(function, partLength, tables.symbols));
+    if (failed(lowerToBranches(module)))
       return signalPassFailure();
-    llvm::for_each(entries, lowerEarlyReturns);
-    if (failed(convertToLLVM(module)) ||
-        failed(run(createReconcileUnrealizedCastsPass())))
+    llvm::for_each(fallible, lowerEarlyReturns);
+    if (failed(convertToLLVM(module)))
       return signalPassFailure();
+    SmallVector<UnrealizedConversionCastOp> casts;
+    module.walk([&](UnrealizedConversionCastOp op) { casts.push_back(op); });
+    reconcileUnrealizedCasts(casts);
     allowUnfusedMultiplyAdd(module);
   }
 };
