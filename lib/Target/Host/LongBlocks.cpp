@@ -37,7 +37,8 @@ static func::FuncOp outline(ArrayRef<Operation *> run, const Twine &name,
   auto part =
       func::FuncOp::create(b.getLoc(), name.str(), b.getFunctionType({}, {}));
   part.setPrivate();
-  part.setNoInline(true);
+  // Unlike `no_inline`, this survives the conversion to the LLVM dialect.
+  part->setAttr("passthrough", b.getStrArrayAttr("noinline"));
   symbols.insert(part);
   Block *body = part.addEntryBlock();
   for (Operation *op : run)

@@ -1,6 +1,6 @@
 graft_library(GraftLegalize
-  Casts.cpp
   Audio.cpp
+  Casts.cpp
   Checks.cpp
   Color.cpp
   Comparison.cpp
@@ -30,6 +30,7 @@ graft_library(GraftLegalize
   Recurrent.cpp
   Reduction.cpp
   Resize.cpp
+  Rules.cpp
   Sampling.cpp
   Scatter.cpp
   Search.cpp
@@ -38,6 +39,7 @@ graft_library(GraftLegalize
   Solve.cpp
   Sparse.cpp
   Special.cpp
+  Suppression.cpp
   TensorArray.cpp
   TensorList.cpp
   Variables.cpp

@@ -308,9 +308,11 @@ static Outputs gatherNd(Node &node) {
   Expr x = node.rankedAtLeast(0, 1), coordinates = node.rankedAtLeast(1, 1);
   int64_t depth = coordinates.shape().back();
   if (ShapedType::isDynamic(depth) || depth > x.rank())
-    return node.refuse() << "the last size of " << node.describeInput(1)
-                         << " must be static and at most " << x.rank()
-                         << ", but its shape is " << coordinates.formatShape();
+    return node.refuse()
+           << "the last size of " << node.describeInput(1)
+           << " must be static and at most " << x.rank()
+           << ", but its shape is " << coordinates.formatShape()
+           << "; if it depends on a graph input, give that an --input-shape";
   OutOfRange policy = readPolicy(node);
   Expr offsets =
       toOffsets(coordinates, ArrayRef(x.sizes()).take_front(depth), policy);

@@ -18,7 +18,7 @@ static Outputs matMul(Node &node) {
       transposeIf(node, "transpose_b", node.ranked(1, 2)));
 }
 
-static Expr adjointIf(Node &node, StringRef flag, Expr matrices) {
+Expr adjointIf(Node &node, StringRef flag, Expr matrices) {
   return transposeIf(node, flag,
                      node.boolAttr(flag) ? conj(matrices) : matrices);
 }

@@ -158,6 +158,7 @@ void addShapeRules(RuleTable &table);
 void addSolveRules(RuleTable &table);
 void addSparseRules(RuleTable &table);
 void addSpecialRules(RuleTable &table);
+void addSuppressionRules(RuleTable &table);
 void addTensorArrayRules(RuleTable &table);
 void addTensorListRules(RuleTable &table);
 void addVariableRules(RuleTable &table);
@@ -165,6 +166,9 @@ void addWarpRules(RuleTable &table);
 
 /// Among the rules of linear algebra.
 Outputs einsum(Node &node);
+
+/// The conjugate transpose of `matrices` if the attribute `flag` is set.
+Expr adjointIf(Node &node, StringRef flag, Expr matrices);
 
 } // namespace mlir::graft::tf
 

@@ -4,14 +4,6 @@
 
 namespace mlir::graft::tf {
 
-static Expr adjointIf(Node &node, Expr matrices) {
-  if (!node.boolAttr("adjoint"))
-    return matrices;
-  auto order = llvm::to_vector(llvm::seq(matrices.rank()));
-  std::swap(order.back(), order[order.size() - 2]);
-  return conj(matrices).transpose(order);
-}
-
 static Expr readSquare(Node &node) {
   Exprs sizes = node.rankedAtLeast(0, 2).sizes();
   Expr &rows = sizes[sizes.size() - 2], &columns = sizes.back();
@@ -99,13 +91,13 @@ static Outputs solve(Node &node) {
   Expr matrices = readSquare(node);
   Exprs sizes = matrices.sizes();
   sizes.back() = node.ranked(1, matrices.rank()).sizes().back();
-  return Factorization(adjointIf(node, matrices).widen())
+  return Factorization(adjointIf(node, "adjoint", matrices).widen())
       .solve(node.sized(1, sizes).widen())
       .cast(node.resultType());
 }
 
 static Outputs inverse(Node &node) {
-  Expr matrices = adjointIf(node, readSquare(node)).widen();
+  Expr matrices = adjointIf(node, "adjoint", readSquare(node)).widen();
   Expr identity = isOnDiagonal(matrices).cast(matrices.dtype());
   return Factorization(matrices)
       .solve(identity.broadcastTo(matrices.sizes()))
@@ -114,7 +106,7 @@ static Outputs inverse(Node &node) {
 
 /// The batch sizes broadcast.
 static Outputs triangularSolve(Node &node) {
-  Expr matrices = adjointIf(node, readSquare(node));
+  Expr matrices = adjointIf(node, "adjoint", readSquare(node));
   Expr rhs = node.rankedAtLeast(1, 2), size = matrices.sizes().back();
   node.check(equal(rhs.size(rhs.rank() - 2), size),
              "the right-hand side has {} rows for a matrix of {}",
