@@ -38,7 +38,7 @@ static func::FuncOp outline(ArrayRef<Operation *> run, const Twine &name,
       func::FuncOp::create(b.getLoc(), name.str(), b.getFunctionType({}, {}));
   part.setPrivate();
   // Unlike `no_inline`, this survives the conversion to the LLVM dialect.
-  part->setAttr("passthrough", b.getStrArrayAttr("noinline"));
+  part->setAttr("passthrough", b.getStrArrayAttr({"noinline"}));
   symbols.insert(part);
   Block *body = part.addEntryBlock();
   for (Operation *op : run)
