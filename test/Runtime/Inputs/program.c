@@ -258,7 +258,8 @@ static const GraftFunctionRecord functions[] = {
 static const GraftConstant constants[] = {{0, 0}, {64, 8}};
 
 static const int64_t two[] = {2};
-static const GraftVariable variables[] = {{{"v", "float32", 1, any}, two, {64, 8}}};
+static const GraftVariable variables[] = {
+    {{"v", "float32", 1, any}, two, {64, 8}}};
 
 static const GraftShader shaders[] = {
     [ADD] = {"add", add_code, sizeof(add_code), 16, 3, 2},
@@ -268,5 +269,6 @@ static const GraftShader shaders[] = {
 };
 
 const GraftProgram graft_program = {
-    GRAFT_ABI_VERSION, COUNT(functions), functions, COUNT(constants), constants,
-    COUNT(shaders),    shaders,          COUNT(variables), variables};
+    GRAFT_ABI_VERSION, COUNT(functions), functions,
+    COUNT(constants),  constants,        COUNT(shaders),
+    shaders,           COUNT(variables), variables};
