@@ -48,11 +48,14 @@ OwningOpRef<ModuleOp> readModel(StringRef model,
   return tf::importModel(**file, options, context);
 }
 
-void buildFromNodesPipeline(OpPassManager &passes,
-                            const tf::SelectionOptions &options) {
+void buildFromNodesPipeline(
+    OpPassManager &passes, const tf::SelectionOptions &options,
+    function_ref<void(OpPassManager &)> addTypedPasses) {
   tf::buildNodesToRegionsPipeline(passes, options);
   OpPassManager &main = passes.nest<func::FuncOp>();
   main.addPass(tf::createLegalizeNodesPass());
+  if (addTypedPasses)
+    addTypedPasses(main);
   main.addPass(createCanonicalizerPass());
   main.addPass(createCSEPass());
 }
@@ -60,7 +63,9 @@ void buildFromNodesPipeline(OpPassManager &passes,
 void registerFromNodesPipeline() {
   PassPipelineRegistration<tf::SelectionOptions>(
       "tg-from-nodes", "Turn an imported graph into a function of typed tg ops",
-      buildFromNodesPipeline);
+      [](OpPassManager &passes, const tf::SelectionOptions &options) {
+        buildFromNodesPipeline(passes, options);
+      });
 }
 
 } // namespace mlir::graft

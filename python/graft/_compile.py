@@ -10,6 +10,10 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
+import numpy as np
+from numpy.typing import DTypeLike
+
+from graft._error import Error
 from graft._module import Module, encode, load_native
 
 _DLOPEN_FLAGS_LOCK = threading.Lock()
@@ -25,6 +29,10 @@ def compile(
     checkpoint: str | os.PathLike[str] | None = None,
     target: Literal["cpu", "vulkan"] = "cpu",
     input_shapes: Mapping[str, str | Sequence[int | None]] | None = None,
+    floatx: DTypeLike | None = None,
+    floatx_exempt: str | None = None,
+    narrow_int64: bool = False,
+    check_numerics: bool = False,
     cpu: str | None = None,
     max_host_elements: int | None = None,
     report: bool = False,
@@ -45,6 +53,11 @@ def compile(
         checkpoint: Where the variables are saved. By default, beside the model.
         target: Where the module runs.
         input_shapes: Shapes by input name, as in {"x": (None, 3)}. None or -1 is any size.
+        floatx: The type to store weights and compute in: a name such as "float16", a NumPy dtype,
+            or ml_dtypes.bfloat16.
+        floatx_exempt: A regular expression. Nodes whose names contain a match keep their type.
+        narrow_int64: Whether to compute in int32 what fits, given that the inputs do.
+        check_numerics: Whether a call fails at the first node that gives NaN or infinity.
         cpu: The processor to compile for, such as "x86-64-v3". By default, this one.
         max_host_elements: Tensors of at most this many elements are kept in host registers.
         report: Whether to describe the kernels, in the module's `report`.
@@ -58,14 +71,16 @@ def compile(
         "tags": _join(tags),
         "checkpoint": checkpoint and os.fspath(checkpoint),
         "target": target,
+        "floatx": None if floatx is None else _name_dtype(floatx),
+        "floatx-exempt": floatx_exempt,
         "cpu": cpu,
         "max-host-elements": max_host_elements,
     }
     flags = [f"--{name}={value}" for name, value in values.items() if value is not None]
     for name, shape in (input_shapes or {}).items():
         flags.append(f"--input-shape={name}={_spell(shape)}")
-    if report:
-        flags.append("--report")
+    switches = {"narrow-int64": narrow_int64, "check-numerics": check_numerics, "report": report}
+    flags += [f"--{name}" for name, is_on in switches.items() if is_on]
 
     _load_compiler()
     from graft import _compiler
@@ -99,6 +114,15 @@ def _join(names: str | Sequence[str] | None) -> str | None:
     if names is None or isinstance(names, str):
         return names
     return ",".join(names) or None
+
+
+def _name_dtype(dtype: DTypeLike) -> str:
+    if isinstance(dtype, str):
+        return dtype
+    try:
+        return np.dtype(dtype).name
+    except TypeError:
+        raise Error(f"{dtype!r} is not float16, bfloat16, float32 or float64") from None
 
 
 def _spell(shape: str | Sequence[int | None]) -> str:

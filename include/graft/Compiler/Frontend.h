@@ -17,9 +17,11 @@ OwningOpRef<ModuleOp> readModel(StringRef model,
                                 MLIRContext *context);
 
 /// From an imported graph, or any later stage, to functions of typed `tg` ops:
-/// one for each signature, or else `@main`.
-void buildFromNodesPipeline(OpPassManager &passes,
-                            const tf::SelectionOptions &options);
+/// one for each signature, or else `@main`. What `addTypedPasses` adds runs on
+/// each function while the ops of different nodes are still apart.
+void buildFromNodesPipeline(
+    OpPassManager &passes, const tf::SelectionOptions &options,
+    function_ref<void(OpPassManager &)> addTypedPasses = nullptr);
 
 /// Registers that pipeline as --tg-from-nodes.
 void registerFromNodesPipeline();

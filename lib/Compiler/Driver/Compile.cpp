@@ -3,10 +3,22 @@
 #include "graft/Compiler/Describe.h"
 #include "graft/Compiler/Frontend.h"
 #include "graft/Compiler/Registration.h"
+#include "graft/Dialect/TG/Transforms/Passes.h"
 #include "graft/Support/Text.h"
 #include "mlir/Pass/PassManager.h"
 
 namespace mlir::graft {
+
+/// Checks come last, so that they see what a narrower type does.
+static void addConversions(OpPassManager &passes, const Flags &flags) {
+  if (!flags.floatType.empty())
+    passes.addPass(tg::createConvertFloatsPass(
+        {flags.floatType, flags.exemptPattern, flags.report}));
+  if (flags.narrowInt64)
+    passes.addPass(tg::createNarrowInt64Pass({flags.report}));
+  if (flags.checkNumerics)
+    passes.addPass(tg::createCheckNumericsPass({flags.report}));
+}
 
 static LogicalResult runFrontend(ModuleOp module, const Flags &flags) {
   tf::SelectionOptions selection;
@@ -15,7 +27,9 @@ static LogicalResult runFrontend(ModuleOp module, const Flags &flags) {
   selection.inputShapes = flags.inputShapes;
   selection.signatures = flags.signatures;
   PassManager passes(module.getContext());
-  buildFromNodesPipeline(passes, selection);
+  buildFromNodesPipeline(passes, selection, [&](OpPassManager &typed) {
+    addConversions(typed, flags);
+  });
   return passes.run(module);
 }
 
@@ -46,7 +60,10 @@ Compilation compile(StringRef path, const Flags &flags) {
   Compilation compilation;
   llvm::raw_string_ostream messages(compilation.messages);
   ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
-    printDiagnostic(diagnostic, messages);
+    if (diagnostic.getSeverity() == DiagnosticSeverity::Remark)
+      compilation.report += diagnostic.str() + "\n";
+    else
+      printDiagnostic(diagnostic, messages);
   });
   OwningOpRef<ModuleOp> module =
       readModel(path, {flags.tags, flags.checkpoint}, &context);

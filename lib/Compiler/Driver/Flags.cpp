@@ -34,14 +34,16 @@ static bool enable(Flags &flags, StringRef) {
   return true;
 }
 
-static bool setOutputPath(Flags &flags, StringRef value) {
-  flags.outputPath = value;
+template <std::string Flags::*field>
+static bool setText(Flags &flags, StringRef value) {
+  flags.*field = value;
   return true;
 }
 
-static bool setCheckpoint(Flags &flags, StringRef value) {
-  flags.checkpoint = value;
-  return true;
+static bool setFloatType(Flags &flags, StringRef value) {
+  flags.floatType = value;
+  return llvm::is_contained({"float16", "bfloat16", "float32", "float64"},
+                            value);
 }
 
 static bool setDescribe(Flags &flags, StringRef) {
@@ -81,7 +83,7 @@ static bool setEmit(Flags &flags, StringRef value) {
 
 static constexpr Flag kFlags[] = {
     {"-o", "FILE", "Where to write the result; - is standard output.",
-     setOutputPath},
+     setText<&Flags::outputPath>},
     {"--target", "cpu|vulkan", "Where the module runs. Default: cpu.",
      setTarget},
     {"--describe", "",
@@ -106,7 +108,19 @@ static constexpr Flag kFlags[] = {
      appendNames<&Flags::tags>},
     {"--checkpoint", "PREFIX",
      "Where the variables are saved. Default: beside the model.",
-     setCheckpoint},
+     setText<&Flags::checkpoint>},
+    {"--floatx", "float16|bfloat16|float32|float64",
+     "Store weights and compute in this type, where that is safe.",
+     setFloatType},
+    {"--floatx-exempt", "REGEX",
+     "Nodes whose names contain a match keep their float type.",
+     setText<&Flags::exemptPattern>},
+    {"--narrow-int64", "",
+     "Compute in int32 what fits, given that the inputs do.",
+     enable<&Flags::narrowInt64>},
+    {"--check-numerics", "",
+     "Fail a call at the first node that gives NaN or infinity.",
+     enable<&Flags::checkNumerics>},
     {"--cpu", "NAME",
      "The processor to compile for, such as x86-64-v3. Default: native.",
      setCPU},
@@ -115,7 +129,8 @@ static constexpr Flag kFlags[] = {
      setMaxHostElements},
     {"--emit", "nodes|tg|linalg|kernels|llvm|asm|spirv",
      "Stop after a phase, and write its result as text.", setEmit},
-    {"--report", "", "Describe the kernels and where each runs.",
+    {"--report", "",
+     "Describe the conversions, the kernels and where each runs.",
      enable<&Flags::report>},
     {"--help", "", "Print this text.", enable<&Flags::help>},
     {"--version", "", "Print Graft's version.", enable<&Flags::version>},
@@ -160,6 +175,8 @@ llvm::Expected<Flags> parseFlags(ArrayRef<const char *> arguments) {
   if (flags.backend.stopAt == Stage::SPIRV &&
       flags.backend.target != Target::Vulkan)
     return llvm::createStringError("--emit=spirv needs --target=vulkan");
+  if (flags.floatType.empty() && !flags.exemptPattern.empty())
+    return llvm::createStringError("--floatx-exempt needs --floatx");
   return flags;
 }
 

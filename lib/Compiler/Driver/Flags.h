@@ -25,6 +25,10 @@ struct Flags {
   std::vector<std::string> signatures;
   std::vector<std::string> tags;
   std::string checkpoint;
+  std::string floatType;
+  std::string exemptPattern;
+  bool narrowInt64 = false;
+  bool checkNumerics = false;
   Phase lastPhase = Phase::Backend;
   BackendOptions backend{};
   bool report = false;

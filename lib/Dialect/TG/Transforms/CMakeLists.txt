@@ -1,9 +1,16 @@
 graft_library(GraftTGTransforms
+  CheckNumerics.cpp
+  ConvertFloats.cpp
   Expr.cpp
+  FloatNeeds.cpp
+  IntegerRanges.cpp
   Invariants.cpp
   LoopRefinement.cpp
+  NarrowInt64.cpp
+  Retyping.cpp
   ShapeRefinement.cpp
   SinkListUpdates.cpp
   LINKS
+  GraftSupport
   GraftTG
 )

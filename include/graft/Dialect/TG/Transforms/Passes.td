@@ -68,6 +68,49 @@ def InferShapeInvariantsPass : Pass<"tg-infer-shape-invariants"> {
   let dependentDialects = ["::mlir::graft::tg::TGDialect"];
 }
 
+defvar ReportOption = Option<"report", "report", "bool", "false",
+                             "Say in a remark what was changed, and what was left and why">;
+
+def ConvertFloatsPass : Pass<"tg-convert-floats", "::mlir::func::FuncOp"> {
+  let summary = "Store weights and compute in another float type";
+  let description = [{
+    Expects typed `tg` ops. The signature stays as it is, and so do lists and
+    complex numbers. Work that a narrow type's range or digits could spoil stays
+    wide; docs/converting.md lists it. Leaves casts of constants for
+    `--canonicalize` to fold.
+  }];
+  let options = [
+    Option<"type", "type", "std::string", [{"float16"}],
+           "float16, bfloat16, float32 or float64">,
+    Option<"exempt", "exempt", "std::string", "",
+           "A regular expression; nodes whose names contain a match keep their types">,
+    ReportOption,
+  ];
+  let dependentDialects = ["::mlir::graft::tg::TGDialect"];
+}
+
+def NarrowInt64Pass : Pass<"tg-narrow-int64", "::mlir::func::FuncOp"> {
+  let summary = "Compute in int32 what is known to fit";
+  let description = [{
+    Expects typed `tg` ops. The signature stays as it is, and each call checks
+    that its int64 inputs fit in 32 bits. From there, ranges show which tensors
+    can be int32 with the same meaning.
+  }];
+  let options = [ReportOption];
+  let dependentDialects = ["::mlir::graft::tg::TGDialect"];
+}
+
+def CheckNumericsPass : Pass<"tg-check-numerics", "::mlir::func::FuncOp"> {
+  let summary = "Fail a call at the first node that gives NaN or infinity";
+  let description = [{
+    Expects typed `tg` ops. Checks each input, and each result of floats or
+    complex numbers that an op with another location uses. The error gives the
+    node, the index, and the trip of each loop around it.
+  }];
+  let options = [ReportOption];
+  let dependentDialects = ["::mlir::graft::tg::TGDialect"];
+}
+
 def SinkListUpdatesPass
     : Pass<"graft-sink-list-updates", "::mlir::func::FuncOp"> {
   let summary = "Update each list after its other uses";
