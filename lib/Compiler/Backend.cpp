@@ -49,6 +49,8 @@ public:
     if (failed(runPhase(onVulkan ? &Backend::addVulkanPhase
                                  : &Backend::addCPUPhase)))
       return failure();
+    if (report)
+      reportEmulatedTypes(module, *report);
     if (options.stopAt == Stage::SPIRV)
       return printShaders(output);
     return failure(failed(runPhase(&Backend::addHostPhase)) ||
@@ -79,6 +81,13 @@ private:
   }
 
   void addLinalgPhase(OpPassManager &passes) const {
+    // The default leaves alone a description that the module came with.
+    if (onVulkan && options.vulkanProfile != "default") {
+      tg::LegalizeDTypesPassOptions device;
+      device.profile = options.vulkanProfile;
+      device.maxHostElements = options.maxHostElements;
+      passes.addPass(tg::createLegalizeDTypesPass(device));
+    }
     passes.addPass(createExpandFFTPass());
     passes.addPass(createSplitComplexPass());
     passes.addPass(createWidenNarrowFloatsPass());
@@ -122,6 +131,7 @@ private:
     passes.addPass(kernel::createCountReferencesPass());
     passes.addPass(createRoutinesToCPUPass({/*separateDevice=*/true}));
     passes.addPass(createKernelsToGPUPass());
+    passes.addPass(createVulkanEmulateTypesPass());
     passes.addPass(createGPUToSPIRVPass());
   }
 

@@ -4,6 +4,7 @@
 #include "graft/Kernels/IR/KernelOps.h"
 #include "graft/Support/ScalarBuilder.h"
 #include "graft/Support/Storage.h"
+#include "graft/Target/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -85,6 +86,12 @@ void reportKernels(ModuleOp module, StringRef device, raw_ostream &output) {
   for (ElementsAttr weight : weights)
     bytes += weight.getNumElements() * getStorageBytes(weight.getElementType());
   output << "weights: " << bytes << " bytes\n";
+}
+
+void reportEmulatedTypes(ModuleOp module, raw_ostream &output) {
+  if (auto findings = module->getAttrOfType<ArrayAttr>(emulatedAttrName))
+    for (StringRef finding : findings.getAsValueRange<StringAttr>())
+      output << "emulated: " << finding << "\n";
 }
 
 } // namespace mlir::graft

@@ -33,9 +33,15 @@ graft_library(GraftTarget
   Host/RuntimeCalls.cpp
   Host/UnusedBackEnds.cpp
   Vulkan/BoundReductions.cpp
+  Vulkan/EmulateFloat64.cpp
+  Vulkan/EmulateInt64.cpp
+  Vulkan/EmulateSmallIntegers.cpp
+  Vulkan/EmulateTypes.cpp
+  Vulkan/Emulation.cpp
   Vulkan/GPUToSPIRV.cpp
   Vulkan/KernelsToGPU.cpp
   Vulkan/PassScalars.cpp
+  Vulkan/WordPair.cpp
   Vulkan/Words.cpp
   LINKS
   GraftKernels

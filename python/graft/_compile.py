@@ -28,6 +28,7 @@ def compile(
     tags: str | Sequence[str] | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     target: Literal["cpu", "vulkan"] = "cpu",
+    vulkan_profile: Literal["default", "minimal"] = "default",
     input_shapes: Mapping[str, str | Sequence[int | None]] | None = None,
     floatx: DTypeLike | None = None,
     floatx_exempt: str | None = None,
@@ -52,6 +53,7 @@ def compile(
         tags: Those of the SavedModel's graph to compile. By default, "serve".
         checkpoint: Where the variables are saved. By default, beside the model.
         target: Where the module runs.
+        vulkan_profile: With "minimal", shaders use 32-bit types alone, and emulate the others.
         input_shapes: Shapes by input name, as in {"x": (None, 3)}. None or -1 is any size.
         floatx: The type to store weights and compute in: a name such as "float16", a NumPy dtype,
             or ml_dtypes.bfloat16.
@@ -73,6 +75,7 @@ def compile(
         "target": target,
         "floatx": None if floatx is None else _name_dtype(floatx),
         "floatx-exempt": floatx_exempt,
+        "vulkan-profile": vulkan_profile,
         "cpu": cpu,
         "max-host-elements": max_host_elements,
     }

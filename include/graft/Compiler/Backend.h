@@ -12,6 +12,8 @@ struct BackendOptions {
   enum class Stage : uint8_t { Linalg, Kernels, LLVM, Assembly, SPIRV, Module };
 
   Target target = Target::CPU;
+  /// As for --tg-legalize-dtypes.
+  std::string vulkanProfile = "default";
   std::string cpu = "native";
   int64_t maxHostElements = 16;
   Stage stopAt = Stage::Module;

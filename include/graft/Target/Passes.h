@@ -11,6 +11,8 @@ namespace mlir::graft {
 
 /// On the module: the constants that the host program indexes, in order.
 constexpr StringLiteral constantsAttrName = "graft.constants";
+/// On the module: a line for the report on each type that shaders emulate.
+constexpr StringLiteral emulatedAttrName = "graft.emulated";
 /// On an entry point: the name that callers know it by.
 constexpr StringLiteral entryNameAttrName = "graft.name";
 

@@ -81,6 +81,19 @@ def KernelsToGPUPass : Pass<"graft-kernels-to-gpu", "::mlir::ModuleOp"> {
   ];
 }
 
+def VulkanEmulateTypesPass
+    : Pass<"graft-vulkan-emulate-types", "::mlir::ModuleOp"> {
+  let summary = "Rewrite shaders without the types that the device lacks";
+  let description = [{
+    Emulates the types in the module's `tg.device_lacks`, and leaves the layout
+    of buffers as it is. It is an error to compute in a float64 that is lacking.
+  }];
+  let dependentDialects = [
+    "::mlir::math::MathDialect", "::mlir::scf::SCFDialect",
+    "::mlir::spirv::SPIRVDialect",
+  ];
+}
+
 def GPUToSPIRVPass : Pass<"graft-gpu-to-spirv", "::mlir::ModuleOp"> {
   let summary = "Compile each shader to SPIR-V";
   let description = [{

@@ -56,6 +56,11 @@ static bool setTarget(Flags &flags, StringRef value) {
   return value == "vulkan" || value == "cpu";
 }
 
+static bool setVulkanProfile(Flags &flags, StringRef value) {
+  flags.backend.vulkanProfile = value;
+  return value == "default" || value == "minimal";
+}
+
 static bool setCPU(Flags &flags, StringRef value) {
   flags.backend.cpu = value;
   return true;
@@ -86,6 +91,9 @@ static constexpr Flag kFlags[] = {
      setText<&Flags::outputPath>},
     {"--target", "cpu|vulkan", "Where the module runs. Default: cpu.",
      setTarget},
+    {"--vulkan-profile", "default|minimal",
+     "With minimal, shaders use 32-bit types alone, and emulate the others.",
+     setVulkanProfile},
     {"--describe", "",
      "List the model's signatures, inputs, outputs, loops and ops, and stop.",
      setDescribe},

@@ -1,3 +1,4 @@
+#include "graft/Dialect/TG/Transforms/DeviceTypes.h"
 #include "graft/Kernels/IR/KernelOps.h"
 #include "graft/Target/Passes.h"
 #include "mlir/Conversion/GPUToSPIRV/GPUToSPIRVPass.h"
@@ -23,16 +24,28 @@ namespace mlir::graft {
 namespace {
 
 /// All that a shader may use. Each one declares just the part that it does use.
-spirv::TargetEnvAttr getTargetEnv(MLIRContext *context) {
+spirv::TargetEnvAttr getTargetEnv(ModuleOp module) {
   using enum spirv::Capability;
   using enum spirv::Extension;
-  auto triple = spirv::VerCapExtAttr::get(
-      spirv::Version::V_1_3,
-      {Shader, Int8, Int16, Int64, Float64, StorageBuffer8BitAccess,
-       StorageBuffer16BitAccess, SignedZeroInfNanPreserve},
-      {SPV_KHR_storage_buffer_storage_class, SPV_KHR_8bit_storage,
-       SPV_KHR_16bit_storage, SPV_KHR_float_controls},
-      context);
+  MLIRContext *context = module.getContext();
+  Builder b(context);
+  SmallVector<spirv::Capability> capabilities{Shader, SignedZeroInfNanPreserve};
+  SmallVector<spirv::Extension> extensions{SPV_KHR_storage_buffer_storage_class,
+                                           SPV_KHR_float_controls};
+  if (!tg::deviceLacks(module, b.getI8Type())) {
+    capabilities.append({Int8, StorageBuffer8BitAccess});
+    extensions.push_back(SPV_KHR_8bit_storage);
+  }
+  if (!tg::deviceLacks(module, b.getI16Type())) {
+    capabilities.append({Int16, StorageBuffer16BitAccess});
+    extensions.push_back(SPV_KHR_16bit_storage);
+  }
+  if (!tg::deviceLacks(module, b.getI64Type()))
+    capabilities.push_back(Int64);
+  if (!tg::deviceLacks(module, b.getF64Type()))
+    capabilities.push_back(Float64);
+  auto triple = spirv::VerCapExtAttr::get(spirv::Version::V_1_3, capabilities,
+                                          extensions, context);
   return spirv::TargetEnvAttr::get(triple,
                                    spirv::getDefaultResourceLimits(context),
                                    spirv::ClientAPI::Vulkan);
@@ -117,7 +130,7 @@ struct GPUToSPIRV : impl::GPUToSPIRVPassBase<GPUToSPIRV> {
     auto b = OpBuilder::atBlockEnd(getOperation().getBody());
     auto scratch = ModuleOp::create(b, source.getLoc());
     source->moveBefore(scratch.getBody(), scratch.getBody()->end());
-    spirv::TargetEnvAttr target = getTargetEnv(&getContext());
+    spirv::TargetEnvAttr target = getTargetEnv(getOperation());
     scratch->setAttr(spirv::getTargetEnvAttrName(), target);
 
     OpPassManager convert(ModuleOp::getOperationName());

@@ -5,6 +5,7 @@ graft_library(GraftTGTransforms
   FloatNeeds.cpp
   IntegerRanges.cpp
   Invariants.cpp
+  LegalizeDTypes.cpp
   LoopRefinement.cpp
   NarrowInt64.cpp
   Retyping.cpp

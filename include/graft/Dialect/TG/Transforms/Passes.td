@@ -3,6 +3,33 @@
 
 include "mlir/Pass/PassBase.td"
 
+def LegalizeDTypesPass : Pass<"tg-legalize-dtypes", "::mlir::ModuleOp"> {
+  let summary = "Fit a module to the types that its device has";
+  let description = [{
+    Expects typed `tg` ops. The options describe a device, which may lack
+    `int8`, `int16`, `int64` and `float64`. The pass records what it lacks, and
+    the Vulkan back end emulates just those types, exactly. The CPU has them all.
+
+    Without float64, a device can still move it and cast it to and from other
+    floats. Other float64 work is an error here if it is too large for the host,
+    and in the back end if it turns out to need a shader.
+
+    ```mlir
+    // After --tg-legalize-dtypes="profile=minimal has=int16"
+    module attributes {tg.device_lacks = [i8, i64, f64]} { ... }
+    ```
+  }];
+  let options = [
+    Option<"profile", "profile", "std::string", [{"default"}],
+           "default, which has every type, or minimal, which has 32-bit ones">,
+    ListOption<"has", "has", "std::string", "Types to add to the profile">,
+    ListOption<"lacks", "lacks", "std::string", "Types to take from it">,
+    Option<"maxHostElements", "max-host-elements", "int64_t", "16",
+           "The size of the largest tensor that the host may compute">,
+  ];
+  let dependentDialects = ["::mlir::graft::tg::TGDialect"];
+}
+
 def InferShapesPass : Pass<"tg-infer-shapes", "::mlir::func::FuncOp"> {
   let summary = "Give every value the most specific type that always holds";
   let description = [{
