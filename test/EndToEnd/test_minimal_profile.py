@@ -94,7 +94,8 @@ def test_a_failed_check_reports_both_words(minimal):
 
 def test_narrow_floats(minimal):
     program = minimal(
-        lambda x: [x * x, tf.cast(tf.cast(x, tf.bfloat16), tf.float32)], spec(None, dtype=np.float16)
+        lambda x: [x * x, tf.cast(tf.cast(x, tf.bfloat16), tf.float32)],
+        spec(None, dtype=np.float16),
     )
     program.check(normal(101, dtype=np.float16), tolerance=0)
 

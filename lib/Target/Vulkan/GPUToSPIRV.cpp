@@ -13,6 +13,7 @@
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Target/SPIRV/Serialization.h"
 #include "mlir/Transforms/Passes.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 #include <spirv-tools/libspirv.hpp>
 
@@ -113,6 +114,17 @@ void avoidSignExtension(spirv::ModuleOp module) {
   });
 }
 
+/// Upstream's atomics also order other memory, which no shader relies on. With
+/// that, lavapipe cuts short a workgroup in which some invocations skip them.
+void relaxAtomics(spirv::ModuleOp module) {
+  module.walk([](Operation *op) {
+    llvm::TypeSwitch<Operation *>(op)
+        .Case<spirv::AtomicAndOp, spirv::AtomicOrOp>([](auto atomic) {
+          atomic.setSemantics(spirv::MemorySemantics::None);
+        });
+  });
+}
+
 LogicalResult validate(ArrayRef<uint32_t> code, Location loc) {
   spvtools::SpirvTools tools(SPV_ENV_VULKAN_1_2);
   tools.SetMessageConsumer([&](spv_message_level_t, const char *,
@@ -147,6 +159,7 @@ struct GPUToSPIRV : impl::GPUToSPIRVPassBase<GPUToSPIRV> {
     spirv::ModuleOp module = *scratch.getOps<spirv::ModuleOp>().begin();
     unbindPushConstants(module);
     avoidSignExtension(module);
+    relaxAtomics(module);
     preserveSpecialValues(module);
     preserveRounding(module);
     OpPassManager declare(spirv::ModuleOp::getOperationName());
