@@ -19,7 +19,7 @@ inline bool deviceLacks(ModuleOp module, Type type) {
 inline LogicalResult refuseFloat64(Location location) {
   return emitError(location)
          << "this computes in float64, which the device lacks; compile with "
-            "--floatx=float32 to compute in float32 instead";
+            "--floatx=float32, which converts all that it safely can";
 }
 
 } // namespace mlir::graft::tg
