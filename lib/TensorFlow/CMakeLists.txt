@@ -1,4 +1,5 @@
 graft_library(GraftOpTable OpTable.cpp Variables.cpp LINKS GraftTG)
 add_subdirectory(Import)
+add_subdirectory(Export)
 add_subdirectory(Transforms)
 add_subdirectory(Legalize)

@@ -152,6 +152,16 @@ static ElementsAttr getConst(Value value) {
                                                              : nullptr;
 }
 
+SmallVector<Assignment> findRestoredConstants(tg::GraphOp graph) {
+  for (auto node : graph.getOps<tg::NodeOp>())
+    if (node.getNodeName() == kRestoreNode)
+      return llvm::filter_to_vector(
+          findAssignments(graph.getParentOp(), node), [](Assignment &each) {
+            return each.source && getConst(each.source);
+          });
+  return {};
+}
+
 ElementsAttr evaluateConstant(Value value) {
   auto fill = findSource(value).getDefiningOp<tg::NodeOp>();
   if (!fill || fill.getOpType() != "Fill" || fill.getInputs().size() != 2)

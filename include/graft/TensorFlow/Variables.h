@@ -18,6 +18,9 @@ inline constexpr llvm::StringLiteral kInitializerAttr = "tg.initializer";
 /// in their place, and its first results are their new values.
 inline constexpr llvm::StringLiteral kUpdatesAttr = "tg.updates";
 
+/// The NoOp of an exported graph that gives its variables their saved values.
+inline constexpr llvm::StringLiteral kRestoreNode = "restore_saved_values";
+
 /// Whether `op`, which may be null, declares a resource or reference variable.
 bool isVariable(Operation *op);
 
@@ -55,6 +58,9 @@ struct Assignment {
 /// an update that is not an assignment.
 SmallVector<Assignment> findAssignments(ModuleOp module,
                                         ArrayRef<tg::NodeOp> roots);
+
+/// The assignments of a Const that the graph's `kRestoreNode`, if any, runs.
+SmallVector<Assignment> findRestoredConstants(tg::GraphOp graph);
 
 /// The numbers that a Const gives, or a Fill of constants, or else null.
 ElementsAttr evaluateConstant(Value value);

@@ -12,8 +12,6 @@ static constexpr size_t kMaxDenseBytes = 4096;
 /// A short list of values stands for a whole tensor. One that is not a splat is
 /// written out, up to the size of the largest GraphDef.
 static constexpr int64_t kMaxExpandedBytes = int64_t{1} << 31;
-/// What TensorFlow adds to a dtype to make it a reference.
-static constexpr int kRefOffset = pb::DT_FLOAT_REF - pb::DT_FLOAT;
 
 Type importDataType(pb::DataType dtype, MLIRContext *context) {
   Builder builder(context);
@@ -144,21 +142,32 @@ static std::string packList(const pb::Tensor &tensor, Type elementType) {
   // clang-format on
 }
 
-/// Whether the tensor is written the way that TensorFlow's Python API writes
-/// its value: a single element in its list, and several as raw content.
+static bool isSplat(StringRef bytes, size_t width) {
+  return bytes.drop_front(width) == bytes.drop_back(width);
+}
+
+bool isListedOnce(StringRef bytes, size_t width, size_t size) {
+  return size == width || (size > kMaxDenseBytes && isSplat(bytes, width));
+}
+
+/// Whether the tensor is written the way that export writes its value: a single
+/// element, or one that fills a large tensor, in its list, and others as raw
+/// content. That is nearly what TensorFlow's Python API does.
 static bool hasUsualEncoding(const pb::Tensor &tensor, RankedTensorType type) {
   std::vector<const google::protobuf::FieldDescriptor *> fields;
   pb::Tensor::GetReflection()->ListFields(tensor, &fields);
   if (fields.size() != 3 || !tensor.has_tensor_shape())
     return false;
-  if (type.getNumElements() > 1)
-    return !tensor.tensor_content().empty() &&
-           !type.getElementType().isInteger(1);
-  // The lists of narrower types may hold bits that their elements drop.
   Type element = type.getElementType();
-  int64_t width = getElementBytes(element);
-  return type.getNumElements() == 1 && (width >= 4 || element.isInteger(1)) &&
-         std::ssize(packList(tensor, element)) == width;
+  size_t width = getElementBytes(element);
+  size_t size = type.getNumElements() * width;
+  if (StringRef content = tensor.tensor_content(); !content.empty())
+    return content.size() == size && !element.isInteger(1) &&
+           !isListedOnce(content, width, size);
+  // The lists of narrower types may hold bits that their elements drop.
+  std::string list = packList(tensor, element);
+  return (width >= 4 || element.isInteger(1)) && list.size() == width &&
+         isListedOnce(list, width, size);
 }
 
 namespace {
@@ -178,6 +187,8 @@ public:
 
   /// Whether the result determines the protobuf that it came from.
   bool isExact() const { return exact; }
+  /// Whether the result lacks a part of the value, and not just its spelling.
+  bool isOpaque() const { return opaque; }
 
 private:
   LogicalResult importEntry(const pb::NamedAttr &entry, NamedAttrList &attrs);
@@ -192,7 +203,7 @@ private:
   LogicalResult checkExpansion(RankedTensorType type, int64_t elementBytes);
 
   Attribute giveUp() {
-    exact = false;
+    opaque = true;
     return builder.getUnitAttr();
   }
 
@@ -205,6 +216,7 @@ private:
   Location location;
   Builder builder;
   bool exact = true;
+  bool opaque = false;
 };
 
 } // namespace
@@ -275,7 +287,7 @@ Attribute AttributeImporter::importList(const pb::Attr::List &list) {
 
 Attribute AttributeImporter::importType(pb::DataType dtype) {
   Type type = importDataType(dtype, builder.getContext());
-  exact &= !isa<tg::UnknownType>(type);
+  opaque |= isa<tg::UnknownType>(type);
   return TypeAttr::get(type);
 }
 
@@ -363,7 +375,7 @@ Attribute AttributeImporter::importNumbers(const pb::Tensor &tensor,
     list.resize(std::clamp(list.size() / width * width, width, size));
     bytes = list;
   }
-  if (size > 0 && bytes.drop_front(width) == bytes.drop_back(width)) {
+  if (size > 0 && isSplat(bytes, width)) {
     bytes = bytes.take_front(width);
   } else if (bytes.size() < size) {
     if (failed(checkExpansion(type, static_cast<int64_t>(width))))
@@ -416,18 +428,34 @@ Attribute AttributeImporter::importStrings(const pb::Tensor &tensor,
   return DenseStringElementsAttr::get(type, strings);
 }
 
-DictionaryAttr takeAttributes(pb::Node &node, Location location) {
+Attribute importAttribute(const pb::NamedAttr &attr, Location location) {
   NamedAttrList attrs;
-  google::protobuf::RepeatedPtrField<pb::NamedAttr> inexact;
+  (void)AttributeImporter(pb::Node::default_instance(), attr, location)
+      .importInto(attrs);
+  return attrs.get(attr.key());
+}
+
+DictionaryAttr takeAttributes(pb::Node &node, Location location,
+                              NamedAttrList &opaque) {
+  MLIRContext *context = location.getContext();
+  NamedAttrList attrs;
+  google::protobuf::RepeatedPtrField<pb::NamedAttr> residue;
   for (pb::NamedAttr &attr : *node.mutable_attr()) {
     AttributeImporter importer(node, attr, location);
     if (failed(importer.importInto(attrs)))
       return {};
-    if (!importer.isExact())
-      inexact.Add(std::move(attr));
+    // These tell export whether the node's full type still holds.
+    bool bearsOnFullType =
+        node.has_experimental_type() &&
+        (attr.value().has_type() || attr.value().list().type_size() > 0);
+    if (importer.isOpaque())
+      opaque.set(attr.key(),
+                 StringAttr::get(context, attr.value().SerializeAsString()));
+    else if (!importer.isExact() || bearsOnFullType)
+      residue.Add(std::move(attr));
   }
-  node.mutable_attr()->Swap(&inexact);
-  return attrs.getDictionary(location.getContext());
+  node.mutable_attr()->Swap(&residue);
+  return attrs.getDictionary(context);
 }
 
 } // namespace mlir::graft::tf

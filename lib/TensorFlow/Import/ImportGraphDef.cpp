@@ -7,6 +7,7 @@
 #include "GraphFile.h"
 #include "graft/TensorFlow/Import.h"
 #include "graft/TensorFlow/OpTable.h"
+#include "graft/TensorFlow/Variables.h"
 #include "llvm/ADT/StringMap.h"
 
 #include <deque>
@@ -38,6 +39,7 @@ struct PendingNode {
   pb::Node *proto;
   Location location;
   DictionaryAttr attrs;
+  NamedAttrList opaque;
   /// Nothing for a custom op.
   std::optional<Ports> ports;
   unsigned outputCount = 0;
@@ -128,11 +130,13 @@ LogicalResult BodyImporter::declare(pb::Node &proto) {
   if (nodesByName.contains(proto.name()))
     return emitBodyError(location)
            << "two nodes have this name; rename one of them";
-  DictionaryAttr attrs = takeAttributes(proto, location);
+  NamedAttrList opaque;
+  DictionaryAttr attrs = takeAttributes(proto, location, opaque);
   if (!attrs)
     return failure();
 
   PendingNode &node = pending.emplace_back(&proto, location, attrs);
+  node.opaque = std::move(opaque);
   node.ports = findOutputs(proto.op(), attrs, library);
   if (node.ports)
     node.outputCount = node.ports->elementTypes.size();
@@ -290,6 +294,15 @@ void BodyImporter::build(Block *body) {
     node.op = tg::NodeOp::create(builder, node.location, getResultTypes(node),
                                  ValueRange(), proto.op(), proto.name(),
                                  node.attrs, device);
+    if (!node.opaque.empty())
+      node.op->setDiscardableAttr(kOpaqueAttr,
+                                  node.opaque.getDictionary(context));
+    SmallVector<StringRef> names(node.outputsByName.size());
+    for (const auto &output : node.outputsByName)
+      names[output.second] = output.first();
+    if (!names.empty())
+      node.op->setDiscardableAttr(kOutputNamesAttr,
+                                  builder.getStrArrayAttr(names));
   }
   for (PendingNode &node : pending)
     node.op->setOperands(getValues(node.inputs, body));
@@ -297,15 +310,17 @@ void BodyImporter::build(Block *body) {
     tg::ReturnOp::create(builder, file, getValues(results, body));
 }
 
-/// Leaves the nodes that have more to say than their ops do.
-static void reduceToResidue(NodeList &nodes) {
+/// Leaves the nodes that have more to say than their ops do. So do stateful
+/// ones in a function that claims to be pure, which export would correct.
+static void reduceToResidue(NodeList &nodes, bool claimsPurity) {
   NodeList residue;
   for (pb::Node &node : nodes) {
-    node.clear_op();
+    const OpSignature *op =
+        claimsPurity ? OpSignature::find(node.op()) : nullptr;
     node.clear_device();
     if (node.input_size() > 0 || node.attr_size() > 0 ||
         node.has_experimental_debug_info() || node.has_experimental_type() ||
-        hasUnknownFields(node))
+        hasUnknownFields(node) || (op && op->isStateful))
       residue.Add(std::move(node));
   }
   nodes.Swap(&residue);
@@ -325,7 +340,7 @@ LogicalResult BodyImporter::import(NodeList &nodes, Block *body) {
   if (function && failed(resolveResults()))
     return failure();
   build(body);
-  reduceToResidue(nodes);
+  reduceToResidue(nodes, function && !function->signature().is_stateful());
   return success();
 }
 
@@ -387,6 +402,8 @@ OwningOpRef<ModuleOp> importGraph(pb::Graph &proto, Location location) {
                  .import(*proto.mutable_node(),
                          &graph.getRegion().emplaceBlock())))
     return nullptr;
+  for (auto [node, variable, source] : findRestoredConstants(graph))
+    variable->setDiscardableAttr(kSavedAttr, evaluateConstant(source));
   if (proto.has_library())
     for (pb::Function &function : *proto.mutable_library()->mutable_function())
       if (library.lookup(function.signature().name()) == &function &&

@@ -6,6 +6,7 @@
 #include "GraphFile.h"
 #include "ImportGraphDef.h"
 #include "RestoreVariables.h"
+#include "graft/TensorFlow/Variables.h"
 #include "mlir/IR/Builders.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -240,7 +241,10 @@ OwningOpRef<ModuleOp> importModel(llvm::MemoryBufferRef file,
       chooseCheckpoint(location, *kind, options, loading.restoreOp != nullptr);
   if (failed(checkpoint) || failed(importer.importSignatures()))
     return nullptr;
-  loading.checkpoint = *checkpoint;
+  // An exported graph holds its values, whatever checkpoint lies beside it.
+  if (!options.checkpoint.empty() || kind != FileKind::GraphDef ||
+      findRestoredConstants(graph).empty())
+    loading.checkpoint = *checkpoint;
   if (failed(restoreVariables(graph, loading)))
     return nullptr;
   return module;
