@@ -12,6 +12,8 @@ graft_library(GraftLegalize
   Elementwise.cpp
   Gradient.cpp
   Indexing.cpp
+  InferLists.cpp
+  InferNode.cpp
   Iteration.cpp
   LegalizeNodes.cpp
   LinearAlgebra.cpp
@@ -30,6 +32,7 @@ graft_library(GraftLegalize
   Recurrent.cpp
   Reduction.cpp
   Resize.cpp
+  RuleProbe.cpp
   Rules.cpp
   Sampling.cpp
   Scatter.cpp

@@ -1,4 +1,5 @@
 #include "Positions.h"
+#include "Rules.h"
 
 namespace mlir::graft::tf {
 
@@ -308,7 +309,7 @@ static Outputs gatherNd(Node &node) {
   Expr x = node.rankedAtLeast(0, 1), coordinates = node.rankedAtLeast(1, 1);
   int64_t depth = coordinates.shape().back();
   if (ShapedType::isDynamic(depth) || depth > x.rank())
-    return node.refuse()
+    return decline(node)
            << "the last size of " << node.describeInput(1)
            << " must be static and at most " << x.rank()
            << ", but its shape is " << coordinates.formatShape()

@@ -1,5 +1,6 @@
 #include "Node.h"
 
+#include "Rules.h"
 #include "graft/TensorFlow/OpTable.h"
 
 namespace mlir::graft::tf {
@@ -64,12 +65,14 @@ Exprs Node::integers(unsigned input, ArrayRef<int64_t> shape) {
 Exprs Node::vector(unsigned input) {
   int64_t length = ranked(input, 1).shape().front();
   if (ShapedType::isDynamic(length))
-    refuse() << "the length of " << describeInput(input)
-             << " decides a rank, so it must be known at compile time; if it "
-                "depends on a graph input, give that an --input-shape";
+    decline(*this)
+        << "the length of " << describeInput(input)
+        << " decides a rank, so it must be known at compile time; if it "
+           "depends on a graph input, give that an --input-shape";
   else if (length > kMaxVectorLength)
-    refuse() << describeInput(input) << " has " << length
-             << " elements, which is over the limit of " << kMaxVectorLength;
+    decline(*this) << describeInput(input) << " has " << length
+                   << " elements, which is over the limit of "
+                   << kMaxVectorLength;
   return hasFailed() ? Exprs() : integers(input, length);
 }
 
@@ -86,8 +89,8 @@ SmallVector<int64_t> Node::constants(unsigned input) {
   bool isScalar = (*this)[input].rank() == 0;
   for (Expr element : isScalar ? integers(input, {}) : vector(input)) {
     if (!element.constant())
-      refuse() << describeInput(input)
-               << " must be known at compile time; make it a constant";
+      decline(*this) << describeInput(input)
+                     << " must be known at compile time; make it a constant";
     values.push_back(element.constant().value_or(0));
   }
   return values;
@@ -213,8 +216,8 @@ bool Node::hasChannelsFirst() {
   StringRef format =
       hasAttr("data_format") ? stringAttr("data_format") : "NHWC";
   if (!llvm::is_contained({"NHWC", "NDHWC", "NCHW", "NCDHW"}, format))
-    refuse() << "the data_format '" << format
-             << "' is not supported; use NHWC or NCHW";
+    decline(*this) << "the data_format '" << format
+                   << "' is not supported; use NHWC or NCHW";
   return format.starts_with("NC");
 }
 

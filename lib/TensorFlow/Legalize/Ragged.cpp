@@ -2,6 +2,7 @@
 // row `i` runs from `splits[i]` to `splits[i + 1]`.
 
 #include "Positions.h"
+#include "Rules.h"
 #include "graft/TensorFlow/OpTable.h"
 
 namespace mlir::graft::tf {
@@ -165,7 +166,7 @@ static Exprs readPartitions(Node &node) {
       levels.push_back(search(ids, node.iota(*rows + 1), /*right=*/false));
       rows = ids.size(0);
     } else {
-      node.refuse() << "the row partition type '" << kind
+      decline(node) << "the row partition type '" << kind
                     << "' is not supported there";
     }
   }

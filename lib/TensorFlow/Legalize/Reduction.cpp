@@ -1,4 +1,4 @@
-#include "Node.h"
+#include "Rules.h"
 
 namespace mlir::graft::tf {
 
@@ -58,7 +58,7 @@ static Outputs alongRunTimeAxes(Node &node, Expr (*formula)(Expr, Axes)) {
   if (node[1].rank() > 1 ||
       (node[1].rank() == 1 && node[1].shape()[0] > x.rank()) ||
       !(node.boolAttr("keep_dims") || isOnlyReshaped(node.op->getResult(0))))
-    return node.refuse()
+    return decline(node)
            << node.describeInput(1)
            << " must be known at compile time; make it a constant";
   Exprs counts(x.rank(), node.index(0)), split, kept;

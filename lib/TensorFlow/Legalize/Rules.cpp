@@ -62,6 +62,17 @@ bool isIdentity(StringRef opType) {
   return llvm::is_contained(kIdentities, opType);
 }
 
+InFlightDiagnostic decline(Node &node) {
+  InFlightDiagnostic error = node.refuse();
+  if (Diagnostic *diagnostic = error.getUnderlyingDiagnostic())
+    diagnostic->getMetadata().emplace_back(node.op.getOpTypeAttr());
+  return error;
+}
+
+bool isDeclined(Diagnostic &diagnostic) {
+  return !diagnostic.getMetadata().empty();
+}
+
 bool canLegalize(StringRef opType) {
   return isIdentity(opType) || getRules().find(opType);
 }

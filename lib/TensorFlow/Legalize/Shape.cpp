@@ -1,4 +1,4 @@
-#include "Node.h"
+#include "Rules.h"
 #include "graft/Dialect/TG/IR/Sizes.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
@@ -154,7 +154,7 @@ static Outputs squeeze(Node &node) {
   if (!axes.empty())
     return x.squeeze(axes);
   if (ShapedType::isDynamicShape(x.shape()))
-    return node.refuse() << "the rank that Squeeze leaves of "
+    return decline(node) << "the rank that Squeeze leaves of "
                          << x.formatShape()
                          << " depends on sizes at run time; name the axes to "
                             "squeeze, or fix the sizes with --input-shape";
