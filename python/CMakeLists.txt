@@ -16,9 +16,11 @@ if(NOT nanobind_FOUND)
 endif()
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/graft)
-file(MAKE_DIRECTORY ${package})
-file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/graft graft/*.py*)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/graft
+  graft/*.py graft/*.pyi)
 foreach(source IN LISTS sources)
+  cmake_path(GET source PARENT_PATH folder)
+  file(MAKE_DIRECTORY ${package}/${folder})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/graft/${source} ${package}/${source} SYMBOLIC)
 endforeach()
 
@@ -28,7 +30,7 @@ add_compile_options(-O2)
 # Two extensions, so that running a module never loads the compiler.
 nanobind_add_module(_runtime NB_SUPPRESS_WARNINGS native/Interrupt.cpp native/Runtime.cpp)
 target_link_libraries(_runtime PRIVATE graft_runtime ${CMAKE_DL_LIBS})
-nanobind_add_module(_compiler NB_SUPPRESS_WARNINGS native/Compiler.cpp)
+nanobind_add_module(_compiler NB_SUPPRESS_WARNINGS native/Bridge.cpp native/Compiler.cpp)
 target_include_directories(_compiler PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(_compiler PRIVATE graft_compiler)
 add_custom_target(graft_python DEPENDS _runtime _compiler)

@@ -111,7 +111,8 @@ def format_op(op: Message) -> str:
     outputs = " ".join(map(format_argument, op.output_arg))
     stateful = str(op.is_stateful).lower()
     defaults = format_defaults(op)
-    return f'{{"{op.name}", "{inputs}", "{outputs}", {defaults}, {stateful}}},'
+    kinds = " ".join(f"{attr.name}:{attr.type}" for attr in op.attr)
+    return f'{{"{op.name}", "{inputs}", "{outputs}", {defaults}, {stateful}, "{kinds}"}},'
 
 
 def main() -> None:

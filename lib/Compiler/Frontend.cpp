@@ -14,8 +14,8 @@
 
 namespace mlir::graft {
 
-static OwningOpRef<ModuleOp> parseMLIR(llvm::MemoryBufferRef file,
-                                       MLIRContext *context) {
+OwningOpRef<ModuleOp> parseMLIR(llvm::MemoryBufferRef file,
+                                MLIRContext *context) {
   // The copy is aligned for bytecode, and ends in the null that text needs.
   std::string storage;
   llvm::SourceMgr sources;

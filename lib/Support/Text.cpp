@@ -63,10 +63,13 @@ static StringRef getSeverityName(DiagnosticSeverity severity) {
 }
 
 static void printLocation(Location location, raw_ostream &stream) {
-  if (auto file = location->findInstanceOf<FileLineColLoc>()) {
+  if (auto file = location->findInstanceOf<FileLineColLoc>();
+      file && !file.getFilename().empty()) {
     stream << file.getFilename().getValue();
     if (file.getLine() != 0)
-      stream << ':' << file.getLine() << ':' << file.getColumn();
+      stream << ':' << file.getLine();
+    if (file.getLine() != 0 && file.getColumn() != 0)
+      stream << ':' << file.getColumn();
     stream << ": ";
   }
   if (auto node = location->findInstanceOf<NameLoc>())

@@ -8,7 +8,8 @@ namespace mlir::graft::tf {
 // Sorted by name. An argument is `name:[N*][&]type`, where the attribute N
 // counts its tensors, & makes them references, and the type is an MLIR type, or
 // $T for the type or types in the attribute T. The defaults are an MLIR
-// dictionary. Entries are parsed as they are needed, so loading costs nothing.
+// dictionary, and an attribute is `name:kind`. Entries are parsed as they are
+// needed, so loading costs nothing.
 static constexpr OpSignature kOps[] = {
 #include "OpTable.inc"
 };
@@ -26,6 +27,14 @@ Attribute OpSignature::getAttr(DictionaryAttr attrs, StringRef name) const {
     return {};
   return cast<DictionaryAttr>(parseAttribute(defaults, attrs.getContext()))
       .get(name);
+}
+
+SmallVector<std::pair<StringRef, StringRef>>
+OpSignature::getAttributeKinds() const {
+  SmallVector<StringRef> entries;
+  llvm::SplitString(attributes, entries);
+  return llvm::map_to_vector(entries,
+                             [](StringRef entry) { return entry.split(':'); });
 }
 
 /// Appends the element types of an argument spelled `[N*][&]type`.

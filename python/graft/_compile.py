@@ -1,35 +1,34 @@
 """From a model's file to a loaded module."""
 
-import ctypes
-import functools
-import importlib
 import os
-import sys
-import threading
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from graft._error import Error
+from graft._graph import Graph
 from graft._module import Module, encode, load_native
+from graft._native import load_compiler
+from graft._operation import Operation
+from graft._tensor import Tensor
 
-_DLOPEN_FLAGS_LOCK = threading.Lock()
+Element: TypeAlias = str | Tensor | Operation
 
 
 def compile(
-    model: str | os.PathLike[str],
+    model: str | os.PathLike[str] | Graph,
     *,
-    inputs: str | Sequence[str] | None = None,
-    outputs: str | Sequence[str] | None = None,
+    inputs: str | Tensor | Sequence[str | Tensor] | None = None,
+    outputs: Element | Sequence[Element] | None = None,
     signature: str | Sequence[str] | None = None,
     tags: str | Sequence[str] | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     target: Literal["cpu", "vulkan"] = "cpu",
     vulkan_profile: Literal["default", "minimal"] = "default",
-    input_shapes: Mapping[str, str | Sequence[int | None]] | None = None,
+    input_shapes: Mapping[Any, str | Sequence[int | None]] | None = None,
     floatx: DTypeLike | None = None,
     floatx_exempt: str | None = None,
     narrow_int64: bool = False,
@@ -43,18 +42,18 @@ def compile(
     """Compiles a model and loads it. Raises graft.Error with the compiler's diagnostics.
 
     Args:
-        model: A SavedModel's folder, a GraphDef (.pb, .pbtxt), a MetaGraph (.meta), or Graft's own
-            IR (.mlir, .mlirbc).
+        model: A SavedModel's folder, a GraphDef (.pb, .pbtxt), a MetaGraph (.meta), Graft's own
+            IR (.mlir, .mlirbc), or a graft.Graph, which stays as it is.
         inputs: The tensors or signature keys to feed, in order. By default, the signature's, or the
             placeholders that are needed.
-        outputs: The tensors or signature keys to return, in order; "^node" runs a node for its
-            effect. By default, the signature's, or those that nothing consumes.
+        outputs: The tensors or signature keys to return, in order; "^node" or an Operation runs
+            for its effect. By default, the signature's, or those that nothing consumes.
         signature: A SavedModel's signature, or several, which become the module's `functions`.
         tags: Those of the SavedModel's graph to compile. By default, "serve".
         checkpoint: Where the variables are saved. By default, beside the model.
         target: Where the module runs.
         vulkan_profile: With "minimal", shaders use 32-bit types alone, and emulate the others.
-        input_shapes: Shapes by input name, as in {"x": (None, 3)}. None or -1 is any size.
+        input_shapes: Shapes by input or its name, as in {"x": (None, 3)}. None or -1 is any size.
         floatx: The type to store weights and compute in: a name such as "float16", a NumPy dtype,
             or ml_dtypes.bfloat16.
         floatx_exempt: A regular expression. Nodes whose names contain a match keep their type.
@@ -67,8 +66,8 @@ def compile(
         device: As for graft.load.
     """
     values = {
-        "inputs": _join(inputs),
-        "outputs": _join(outputs),
+        "inputs": _join(_name_all(model, inputs)),
+        "outputs": _join(_name_all(model, outputs)),
         "signature": _join(signature),
         "tags": _join(tags),
         "checkpoint": checkpoint and os.fspath(checkpoint),
@@ -81,36 +80,43 @@ def compile(
     }
     flags = [f"--{name}={value}" for name, value in values.items() if value is not None]
     for name, shape in (input_shapes or {}).items():
-        flags.append(f"--input-shape={name}={_spell(shape)}")
+        flags.append(f"--input-shape={_name(model, name)}={_spell(shape)}")
     switches = {"narrow-int64": narrow_int64, "check-numerics": check_numerics, "report": report}
     flags += [f"--{name}" for name, is_on in switches.items() if is_on]
 
-    _load_compiler()
-    from graft import _compiler
-
-    contents, findings, warned = _compiler.compile(encode(model), tuple(map(encode, flags)))
+    encoded = tuple(map(encode, flags))
+    if not isinstance(model, Graph):
+        contents, findings, warned = load_compiler().compile(encode(model), encoded)
+    elif tags or checkpoint:
+        raise Error("a graph has its variables already; give tags and checkpoint to Graph.load")
+    else:
+        contents, findings, warned = _compile_graph(model, encoded)
     if warned:
         warnings.warn(warned.removeprefix("warning: "), stacklevel=2)
     return Module(load_native(contents, threads, device), findings)
 
 
-@functools.cache
-def _load_compiler() -> None:
-    """Loads the compiler, which running a module never needs, apart from TensorFlow.
+def _compile_graph(graph: Graph, flags: tuple[bytes, ...]) -> Any:
+    """The compiler gets a copy, so it can run while other threads use graphs."""
+    bytecode = graph._write("mlirbc")
+    try:
+        return load_compiler().call_unlocked("compile", bytecode, flags)
+    except ValueError as error:
+        raise Error(str(error)) from None
 
-    The two use different versions of protobuf's library, and crash if either finds the other's.
-    """
-    mode = os.RTLD_LOCAL
-    # Deep binding bypasses a preloaded allocator, so it is used only when it has to be.
-    if hasattr(ctypes.CDLL(None), "_ZN6google8protobuf23ShutdownProtobufLibraryEv"):
-        mode |= os.RTLD_DEEPBIND
-    with _DLOPEN_FLAGS_LOCK:
-        flags = sys.getdlopenflags()
-        sys.setdlopenflags(os.RTLD_NOW | mode)
-        try:
-            importlib.import_module("graft._compiler")
-        finally:
-            sys.setdlopenflags(flags)
+
+def _name(model: object, element: Element) -> str:
+    if isinstance(element, str):
+        return element
+    if element.graph is not model:
+        raise Error(f"'{element.name}' is not in the graph that is being compiled")
+    return f"^{element.name}" if isinstance(element, Operation) else element.name
+
+
+def _name_all(model: object, elements: Element | Sequence[Element] | None) -> list[str]:
+    if isinstance(elements, (str, Tensor, Operation)):
+        elements = [elements]
+    return [_name(model, element) for element in elements or ()]
 
 
 def _join(names: str | Sequence[str] | None) -> str | None:

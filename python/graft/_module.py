@@ -1,15 +1,14 @@
 """Loaded modules and their functions."""
 
 import os
-import uuid
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Literal
 
 from graft import _runtime
 from graft._error import Error
+from graft._files import replace_file
 from graft._port import Port, convert, dtype_from_name
 
 
@@ -153,19 +152,7 @@ class Module:
 
         It holds the variables as they were compiled, whatever calls have assigned since.
         """
-        # A loaded module maps its file, so a file is replaced and never overwritten.
-        destination = Path(path).resolve()
-        draft = destination.parent / f".graft-{uuid.uuid4().hex}"
-        try:
-            if destination.exists() and not destination.is_file():
-                raise Error(f"cannot write '{path}': it is not a regular file")
-            try:
-                draft.write_bytes(self._native)
-                draft.replace(destination)
-            finally:
-                draft.unlink(missing_ok=True)
-        except OSError as error:
-            raise Error(f"cannot write '{path}': {error.strerror}") from error
+        replace_file(path, memoryview(self._native))
 
     def __repr__(self) -> str:
         return f"<graft.Module for {self.target}: {', '.join(map(repr, self.functions.values()))}>"

@@ -1,6 +1,7 @@
 // graft._compiler: graft-c/compiler.h for Python. _compiler.pyi describes it.
 
 #include "graft-c/compiler.h"
+#include "Bridge.h"
 #include "Text.h"
 
 #include <memory>
@@ -30,4 +31,9 @@ static nb::tuple compile(const nb::bytes &path, const nb::tuple &flags) {
                         decode(graft_compilation_warnings(compilation.get())));
 }
 
-NB_MODULE(_compiler, module) { module.def("compile", compile); }
+NB_MODULE(_compiler, module) {
+  module.def("compile", compile);
+  addBridge(module);
+  // A graph that lives until the interpreter ends is no leak.
+  nb::set_leak_warnings(false);
+}

@@ -10,6 +10,10 @@
 
 namespace mlir::graft {
 
+/// Reads MLIR text or bytecode. Gives null after reporting an error.
+OwningOpRef<ModuleOp> parseMLIR(llvm::MemoryBufferRef file,
+                                MLIRContext *context);
+
 /// Reads a TensorFlow model, MLIR text or MLIR bytecode. Gives null after
 /// reporting an error.
 OwningOpRef<ModuleOp> readModel(StringRef model,

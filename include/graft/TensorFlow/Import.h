@@ -24,11 +24,18 @@ struct ModelOptions {
 std::string findModelFile(StringRef path);
 
 /// Reads a GraphDef, a MetaGraph or a SavedModel's main file, whose identifier
-/// is its path. The module also has a `tg.signature` for each signature, and
-/// each variable's saved value. Gives null after reporting an error.
+/// is its path, if it has one. The module also has a `tg.signature` for each
+/// signature, and each variable's saved value. Gives null after reporting an
+/// error.
 OwningOpRef<ModuleOp> importModel(llvm::MemoryBufferRef file,
                                   const ModelOptions &options,
                                   MLIRContext *context);
+
+/// A tensor of `bytes`, which are all its elements or one for all. A large one
+/// is a resource.
+ElementsAttr createElements(RankedTensorType type, StringRef name,
+                            StringRef bytes,
+                            std::shared_ptr<void> owner = nullptr);
 
 } // namespace mlir::graft::tf
 

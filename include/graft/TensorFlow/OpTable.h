@@ -34,12 +34,16 @@ struct OpSignature {
   std::optional<Ports> getInputs(DictionaryAttr attrs) const;
   std::optional<Ports> getOutputs(DictionaryAttr attrs) const;
 
+  /// Each attribute's name and kind, such as "int" or "list(type)".
+  SmallVector<std::pair<StringRef, StringRef>> getAttributeKinds() const;
+
   const char *name;
   const char *inputs;
   const char *outputs;
   const char *defaults;
   /// Whether running the op twice differs from running it once.
   bool isStateful;
+  const char *attributes;
 };
 
 /// The node's attribute `name`, or else TensorFlow's default, or else null.

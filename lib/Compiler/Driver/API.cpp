@@ -6,33 +6,12 @@ using namespace mlir::graft;
 
 struct GraftCompilation : Compilation {};
 
-static Compilation refuse(const llvm::Twine &message) {
-  Compilation compilation;
-  compilation.messages = ("error: " + message).str();
-  return compilation;
-}
-
-static Compilation compileWithFlags(const char *path,
-                                    llvm::ArrayRef<const char *> arguments) {
-  if (!path || llvm::is_contained(arguments, nullptr))
-    return refuse("the model's path or a flag is null");
-  llvm::Expected<Flags> flags = parseFlags(arguments);
-  if (!flags)
-    return refuse(llvm::toString(flags.takeError()));
-  if (!flags->models.empty())
-    return refuse("'" + flags->models.front() +
-                  "' is not a flag; flags start with --");
-  if (!flags->outputPath.empty() || flags->help || flags->version)
-    return refuse("-o, --help and --version are for the command line alone");
-  return compile(path, *flags);
-}
-
 GraftCompilation *graft_compile(const char *path, const char *const *flags,
                                 size_t flag_count) {
-  Compilation compilation = compileWithFlags(path, {flags, flag_count});
-  if (compilation.messages.ends_with('\n'))
-    compilation.messages.pop_back();
-  return new GraftCompilation{std::move(compilation)};
+  llvm::ArrayRef arguments(flags, flag_count);
+  if (!path || llvm::is_contained(arguments, nullptr))
+    return new GraftCompilation{refuse("the model's path or a flag is null")};
+  return new GraftCompilation{compileWithFlags(readFile(path), arguments)};
 }
 
 const char *graft_compilation_error(const GraftCompilation *compilation) {

@@ -1,8 +1,13 @@
-# libgraft_compiler.so. It exports the C API alone, so that its MLIR stays apart
-# from TensorFlow's in a process that loads both.
+# libgraft_compiler.so. It exports the C API and the bridge to Python alone, so
+# that its MLIR stays apart from TensorFlow's in a process that loads both.
 
 add_library(graft_compiler SHARED
   API.cpp
+  Bridge/Attributes.cpp
+  Bridge/Calls.cpp
+  Bridge/GraphCalls.cpp
+  Bridge/Model.cpp
+  Bridge/ModelCalls.cpp
   CommandLine.cpp
   Compile.cpp
   Flags.cpp

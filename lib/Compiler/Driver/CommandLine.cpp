@@ -53,7 +53,7 @@ static int compileToFile(const std::string &model, const Flags &flags) {
   if (fs::equivalent(model, path))
     return fail("-o names the model itself; choose another file");
 
-  Compilation compilation = compile(model, flags);
+  Compilation compilation = compile(readFile(model), flags);
   llvm::errs() << compilation.messages;
   if (!compilation.succeeded)
     return 1;

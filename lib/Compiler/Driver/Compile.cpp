@@ -50,7 +50,13 @@ static LogicalResult runPhases(ModuleOp module, const Flags &flags,
                     flags.report ? &report : nullptr);
 }
 
-Compilation compile(StringRef path, const Flags &flags) {
+ModelReader readFile(StringRef path) {
+  return [path](const Flags &flags, MLIRContext *context) {
+    return readModel(path, {flags.tags, flags.checkpoint}, context);
+  };
+}
+
+Compilation compile(const ModelReader &read, const Flags &flags) {
   DialectRegistry registry;
   registerDialects(registry);
   // A graph is one function, so threads would have nothing to share out.
@@ -65,14 +71,35 @@ Compilation compile(StringRef path, const Flags &flags) {
     else
       printDiagnostic(diagnostic, messages);
   });
-  OwningOpRef<ModuleOp> module =
-      readModel(path, {flags.tags, flags.checkpoint}, &context);
+  OwningOpRef<ModuleOp> module = read(flags, &context);
   compilation.succeeded =
       module && succeeded(runPhases(*module, flags, compilation));
   if (!compilation.succeeded) {
     compilation.output.clear();
     compilation.report.clear();
   }
+  return compilation;
+}
+
+Compilation refuse(const Twine &message) {
+  Compilation compilation;
+  compilation.messages = ("error: " + message).str();
+  return compilation;
+}
+
+Compilation compileWithFlags(const ModelReader &read,
+                             ArrayRef<const char *> arguments) {
+  llvm::Expected<Flags> flags = parseFlags(arguments);
+  if (!flags)
+    return refuse(llvm::toString(flags.takeError()));
+  if (!flags->models.empty())
+    return refuse("'" + flags->models.front() +
+                  "' is not a flag; flags start with --");
+  if (!flags->outputPath.empty() || flags->help || flags->version)
+    return refuse("-o, --help and --version are for the command line alone");
+  Compilation compilation = compile(read, *flags);
+  if (compilation.messages.ends_with('\n'))
+    compilation.messages.pop_back();
   return compilation;
 }
 

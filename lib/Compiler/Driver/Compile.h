@@ -13,8 +13,21 @@ struct Compilation {
   std::string report;
 };
 
-/// Runs the whole compiler, in a context of its own, on the model at `path`.
-Compilation compile(StringRef path, const Flags &flags);
+/// Gives the model to compile, or null after reporting an error.
+using ModelReader =
+    std::function<OwningOpRef<ModuleOp>(const Flags &, MLIRContext *)>;
+
+ModelReader readFile(StringRef path);
+
+/// Runs the whole compiler, in a context of its own.
+Compilation compile(const ModelReader &read, const Flags &flags);
+
+/// The same for a library, whose callers give flags but no files.
+Compilation compileWithFlags(const ModelReader &read,
+                             ArrayRef<const char *> arguments);
+
+/// A compilation that failed before it began.
+Compilation refuse(const Twine &message);
 
 } // namespace mlir::graft
 

@@ -1,6 +1,7 @@
 #ifndef GRAFT_LIB_TENSORFLOW_IMPORT_ATTRIBUTEIMPORTER_H
 #define GRAFT_LIB_TENSORFLOW_IMPORT_ATTRIBUTEIMPORTER_H
 
+#include "graft/TensorFlow/Import.h"
 #include "graft_graph.pb.h"
 #include "mlir/IR/Builders.h"
 
@@ -39,12 +40,6 @@ bool isListedOnce(StringRef bytes, size_t width, size_t size);
 /// A resource of `bytes`, named after `name`. It is a copy, unless they are
 /// aligned and `owner` keeps them alive.
 ElementsAttr createResource(RankedTensorType type, StringRef name,
-                            StringRef bytes,
-                            std::shared_ptr<void> owner = nullptr);
-
-/// A tensor of `bytes`, which are all its elements or one for all. A large one
-/// is a resource.
-ElementsAttr createElements(RankedTensorType type, StringRef name,
                             StringRef bytes,
                             std::shared_ptr<void> owner = nullptr);
 

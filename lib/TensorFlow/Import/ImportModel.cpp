@@ -212,7 +212,7 @@ static FailureOr<std::string> chooseCheckpoint(FileLineColLoc file,
               "with TensorFlow 1.0 or later";
   }
   if (kind != FileKind::SavedModel)
-    return findCheckpointBeside(path);
+    return path.empty() ? "" : findCheckpointBeside(path);
   SmallString<128> prefix(llvm::sys::path::parent_path(path));
   llvm::sys::path::append(prefix, "variables", "variables");
   return hasSaver || fs::exists(prefix + ".index") ? std::string(prefix) : "";

@@ -1,5 +1,5 @@
-#include "NodeUtils.h"
 #include "graft/Dialect/TG/IR/LoopLiveness.h"
+#include "graft/TensorFlow/Transforms/NodeUtils.h"
 #include "graft/TensorFlow/Transforms/Passes.h"
 
 namespace mlir::graft::tf {

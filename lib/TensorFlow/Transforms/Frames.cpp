@@ -10,8 +10,8 @@
 
 #include "Frames.h"
 
-#include "NodeUtils.h"
 #include "graft/TensorFlow/OpTable.h"
+#include "graft/TensorFlow/Transforms/NodeUtils.h"
 #include "mlir/IR/IRMapping.h"
 
 #include <deque>

@@ -1,7 +1,7 @@
 #include "graft/TensorFlow/Transforms/GraphPorts.h"
 
-#include "NodeUtils.h"
 #include "graft/TensorFlow/OpTable.h"
+#include "graft/TensorFlow/Transforms/NodeUtils.h"
 
 namespace mlir::graft::tf {
 
@@ -31,6 +31,22 @@ std::pair<StringRef, unsigned> splitTensorName(StringRef name) {
   if (port.getAsInteger(10, index))
     return {name, 0};
   return {node, index};
+}
+
+Type getFedElementType(Value tensor) {
+  Type type = getValueElementType(tensor);
+  for (OpOperand &use : tensor.getUses()) {
+    if (!isa<tg::UnknownType>(type))
+      break;
+    auto user = dyn_cast<tg::NodeOp>(use.getOwner());
+    const OpSignature *op =
+        user ? OpSignature::find(user.getOpType()) : nullptr;
+    std::optional<Ports> ports =
+        op ? op->getInputs(user.getNodeAttrs()) : std::nullopt;
+    if (ports && use.getOperandNumber() < ports->elementTypes.size())
+      type = ports->elementTypes[use.getOperandNumber()];
+  }
+  return type;
 }
 
 /// Entry `index` of a list of shapes, or null.

@@ -3,7 +3,7 @@
 #ifndef GRAFT_LIB_TENSORFLOW_TRANSFORMS_HANDLES_H
 #define GRAFT_LIB_TENSORFLOW_TRANSFORMS_HANDLES_H
 
-#include "NodeUtils.h"
+#include "graft/TensorFlow/Transforms/NodeUtils.h"
 
 #include <deque>
 

@@ -2,8 +2,8 @@
 // they go, forwards and backwards. A rank that is found only limits what the
 // module accepts, so it can never change a result.
 
-#include "NodeUtils.h"
 #include "graft/TensorFlow/OpTable.h"
+#include "graft/TensorFlow/Transforms/NodeUtils.h"
 #include "graft/TensorFlow/Transforms/Passes.h"
 #include "llvm/ADT/StringExtras.h"
 

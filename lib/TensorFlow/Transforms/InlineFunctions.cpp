@@ -1,6 +1,6 @@
-#include "NodeUtils.h"
 #include "graft/Dialect/TG/IR/NodeName.h"
 #include "graft/TensorFlow/OpTable.h"
+#include "graft/TensorFlow/Transforms/NodeUtils.h"
 #include "graft/TensorFlow/Transforms/Passes.h"
 #include "mlir/IR/IRMapping.h"
 

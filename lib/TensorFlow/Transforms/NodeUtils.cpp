@@ -1,4 +1,4 @@
-#include "NodeUtils.h"
+#include "graft/TensorFlow/Transforms/NodeUtils.h"
 
 #include "graft/Dialect/TG/IR/NodeName.h"
 #include "graft/TensorFlow/Transforms/Passes.h"
@@ -150,8 +150,7 @@ void forEachOperand(Operation *op, function_ref<void(OpOperand &)> visit) {
   });
 }
 
-/// Each op in `cycle` uses the next, and the last uses the first.
-static LogicalResult reportCycle(ArrayRef<Operation *> cycle) {
+static void reportCycle(ArrayRef<Operation *> cycle) {
   constexpr size_t kMaxShown = 10;
   InFlightDiagnostic diag = emitError(cycle.front()->getLoc())
                             << "the node depends on itself: ";
@@ -159,12 +158,18 @@ static LogicalResult reportCycle(ArrayRef<Operation *> cycle) {
     diag << "'" << tg::getNodeName(op->getLoc()) << "' needs ";
   if (cycle.size() > kMaxShown)
     diag << "... needs ";
-  return diag << "'" << tg::getNodeName(cycle.front()->getLoc())
-              << "'; remove one of these edges";
+  diag << "'" << tg::getNodeName(cycle.front()->getLoc())
+       << "'; remove one of these edges";
 }
 
 FailureOr<SmallVector<Operation *>>
 sortByDependence(ArrayRef<Operation *> ops) {
+  return sortByDependence(ops, reportCycle);
+}
+
+FailureOr<SmallVector<Operation *>>
+sortByDependence(ArrayRef<Operation *> ops,
+                 function_ref<void(ArrayRef<Operation *>)> report) {
   enum class State : uint8_t { Unseen, OnPath, Sorted };
   DenseMap<Operation *, State> states;
   for (Operation *op : ops)
@@ -185,8 +190,10 @@ sortByDependence(ArrayRef<Operation *> ops) {
       sorted.push_back(path.pop_back_val());
       continue;
     }
-    if (state == State::OnPath)
-      return reportCycle({llvm::find(path, op), path.end()});
+    if (state == State::OnPath) {
+      report({llvm::find(path, op), path.end()});
+      return failure();
+    }
     if (state == State::Sorted)
       continue;
 

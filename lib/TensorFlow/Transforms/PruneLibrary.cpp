@@ -1,4 +1,4 @@
-#include "NodeUtils.h"
+#include "graft/TensorFlow/Transforms/NodeUtils.h"
 #include "graft/TensorFlow/Transforms/Passes.h"
 
 namespace mlir::graft::tf {

@@ -1,7 +1,7 @@
 #include "Frames.h"
-#include "NodeUtils.h"
 #include "Schedule.h"
 #include "graft/TensorFlow/OpTable.h"
+#include "graft/TensorFlow/Transforms/NodeUtils.h"
 #include "graft/TensorFlow/Transforms/Passes.h"
 
 namespace mlir::graft::tf {

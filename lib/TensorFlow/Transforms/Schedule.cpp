@@ -5,8 +5,8 @@
 
 #include "Schedule.h"
 
-#include "NodeUtils.h"
 #include "Steps.h"
+#include "graft/TensorFlow/Transforms/NodeUtils.h"
 #include "llvm/ADT/IntEqClasses.h"
 
 #include <deque>

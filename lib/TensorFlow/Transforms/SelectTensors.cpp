@@ -1,8 +1,8 @@
-#include "NodeUtils.h"
 #include "Signatures.h"
 #include "graft/Support/Text.h"
 #include "graft/TensorFlow/OpTable.h"
 #include "graft/TensorFlow/Transforms/GraphPorts.h"
+#include "graft/TensorFlow/Transforms/NodeUtils.h"
 #include "graft/TensorFlow/Transforms/Passes.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
@@ -33,24 +33,6 @@ static bool sizeOverflows(tg::ShapeAttr shape) {
   return llvm::any_of(shape.getSizes(), [&](int64_t size) {
     return llvm::MulOverflow(bytes, std::max<int64_t>(size, 1), bytes);
   });
-}
-
-/// The element type of a tensor to be fed. That of a custom op's output is what
-/// one of its users expects.
-static Type getFedElementType(OpResult tensor) {
-  Type type = getValueElementType(tensor);
-  for (OpOperand &use : tensor.getUses()) {
-    if (!isa<tg::UnknownType>(type))
-      break;
-    auto user = dyn_cast<tg::NodeOp>(use.getOwner());
-    const OpSignature *op =
-        user ? OpSignature::find(user.getOpType()) : nullptr;
-    std::optional<Ports> ports =
-        op ? op->getInputs(user.getNodeAttrs()) : std::nullopt;
-    if (ports && use.getOperandNumber() < ports->elementTypes.size())
-      type = ports->elementTypes[use.getOperandNumber()];
-  }
-  return type;
 }
 
 namespace {

@@ -1,5 +1,5 @@
-#include "NodeUtils.h"
 #include "graft/TensorFlow/OpTable.h"
+#include "graft/TensorFlow/Transforms/NodeUtils.h"
 #include "graft/TensorFlow/Transforms/Passes.h"
 
 namespace mlir::graft::tf {

@@ -1,6 +1,6 @@
 #include "Steps.h"
 
-#include "NodeUtils.h"
+#include "graft/TensorFlow/Transforms/NodeUtils.h"
 
 namespace mlir::graft::tf {
 namespace {

@@ -1,6 +1,6 @@
-#include "NodeUtils.h"
 #include "graft/Support/Storage.h"
 #include "graft/TensorFlow/OpTable.h"
+#include "graft/TensorFlow/Transforms/NodeUtils.h"
 #include "graft/TensorFlow/Transforms/Passes.h"
 #include "mlir/IR/AsmState.h"
 #include "llvm/ADT/StringSwitch.h"

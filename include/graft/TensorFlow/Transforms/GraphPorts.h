@@ -17,6 +17,10 @@ std::string getTensorName(OpResult tensor);
 /// Splits "a:1" into its node and output. "a" is output 0.
 std::pair<StringRef, unsigned> splitTensorName(StringRef name);
 
+/// The element type of a tensor to be fed. That of a custom op's output is what
+/// one of its users expects.
+Type getFedElementType(Value tensor);
+
 /// The shape that a tensor has from its placeholder, from `_output_shapes`, or
 /// from the attributes of an input pipeline.
 tg::ShapeAttr getDeclaredShape(tg::GraphOp graph, OpResult tensor);

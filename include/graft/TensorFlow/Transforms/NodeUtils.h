@@ -1,5 +1,5 @@
-#ifndef GRAFT_LIB_TENSORFLOW_TRANSFORMS_NODEUTILS_H
-#define GRAFT_LIB_TENSORFLOW_TRANSFORMS_NODEUTILS_H
+#ifndef GRAFT_TENSORFLOW_TRANSFORMS_NODEUTILS_H
+#define GRAFT_TENSORFLOW_TRANSFORMS_NODEUTILS_H
 
 #include "graft/Dialect/TG/IR/NodeOps.h"
 #include "graft/Dialect/TG/IR/TGOps.h"
@@ -72,6 +72,12 @@ void forEachOperand(Operation *op, function_ref<void(OpOperand &)> visit);
 /// the edges from NextIteration that close a loop. Reports any other cycle.
 FailureOr<SmallVector<Operation *>> sortByDependence(ArrayRef<Operation *> ops);
 
+/// The same, with the cycle left to `report`. Each of its ops uses the next,
+/// and the last uses the first.
+FailureOr<SmallVector<Operation *>>
+sortByDependence(ArrayRef<Operation *> ops,
+                 function_ref<void(ArrayRef<Operation *>)> report);
+
 } // namespace mlir::graft::tf
 
-#endif // GRAFT_LIB_TENSORFLOW_TRANSFORMS_NODEUTILS_H
+#endif // GRAFT_TENSORFLOW_TRANSFORMS_NODEUTILS_H

@@ -1,0 +1,15 @@
+graft_library(GraftEditing
+  DTypes.cpp
+  Edges.cpp
+  Editor.cpp
+  FactCache.cpp
+  Functions.cpp
+  NameTable.cpp
+  Nodes.cpp
+  OpenForm.cpp
+  Structure.cpp
+  Transactions.cpp
+  LINKS
+  GraftLegalize
+  GraftNodeTransforms
+)
