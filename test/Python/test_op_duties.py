@@ -35,7 +35,8 @@ def test_the_reference_is_current():
 def test_no_op_misses_a_duty(duty, folders):
     records = read_all("include/graft/Dialect/TG/IR", "*Ops.td")
     ops = set(re.findall(r"^def TG_(\w+Op)\b", records, re.MULTILINE))
-    ops -= set(re.findall(r"TG_(\w+Op)\b", read_all("include/graft/Dialect/TG/IR", "NodeOps.td")))
+    for transient in ("NodeOps.td", "GradientOps.td"):
+        ops -= set(re.findall(r"TG_(\w+Op)\b", read_all("include/graft/Dialect/TG/IR", transient)))
     assert len(ops) > 80
     named = set()
     for folder in folders:

@@ -5,8 +5,6 @@
 
 namespace mlir::graft::tf {
 
-static Expr adjoint(Expr x) { return conj(x).transpose({0, 2, 1}); }
-
 static Expr squaredMagnitude(Expr z) {
   return z.isComplex() ? real(z * conj(z)) : z * z;
 }

@@ -1,6 +1,7 @@
 // The ops that TensorFlow writes for the gradients of elementwise ops.
 
 #include "Node.h"
+#include "graft/Dialect/TG/Transforms/Formulas.h"
 
 namespace mlir::graft::tf {
 
@@ -18,9 +19,6 @@ static RuleTable::Rule ofActivation(Expr (*formula)(Expr dy, Expr x)) {
     return formula(node[0], node.sameShape(node[1], node[0]));
   };
 }
-
-/// A gradient of 0 stays 0, even where the slope is infinite.
-static Expr unlessZero(Expr dy, Expr dx) { return select(equal(dy, 0), 0, dx); }
 
 // These three conjugate a complex `y`. For the rest, the graph has done so.
 

@@ -2,60 +2,6 @@
 
 namespace mlir::graft::tf {
 
-Expr lowest(Expr x) {
-  if (x.isFloat())
-    return -highest(x);
-  return tg::isSigned(x.dtype()) ? -highest(x) - 1 : x.like(0);
-}
-
-Expr highest(Expr x) {
-  if (auto real = dyn_cast<FloatType>(x.dtype()))
-    return x.builder().scalar(
-        FloatAttr::get(real, APFloat::getLargest(real.getFloatSemantics())));
-  return x.like(tg::isSigned(x.dtype())
-                    ? llvm::maxIntN(x.dtype().getIntOrFloatBitWidth())
-                    : -1);
-}
-
-Expr scatter(std::optional<Reduction> kind, Expr rows, Expr indices,
-             Expr updates, OutOfRange outOfRange) {
-  ExprBuilder &builder = rows.builder();
-  if (kind == Reduction::sum && rows.dtype().isInteger(1))
-    kind = Reduction::max;
-  if (!indices.dtype().isSignlessInteger(32))
-    indices = toIndex(indices);
-  return builder.create<tg::ScatterOp>(
-      kind ? tg::ReductionAttr::get(builder.ops.getContext(), *kind) : nullptr,
-      Value(rows), Value(indices), Value(updates),
-      outOfRange == OutOfRange::Drop);
-}
-
-Expr collect(std::optional<Reduction> kind, Expr start, Expr count,
-             Expr indices, Expr updates, OutOfRange outOfRange) {
-  Exprs sizes = updates.sizes();
-  sizes.front() = count;
-  return scatter(kind, start.broadcastTo(sizes), indices, updates, outOfRange);
-}
-
-Expr countOccurrences(Expr indices, Expr count) {
-  return collect(Reduction::sum, count.like(0), count, indices,
-                 count.like(1).broadcastTo(indices.sizes()));
-}
-
-Expr countNeeded(Expr indices) {
-  return max(toIndex(indices).reduceAll(Reduction::max), -1) + 1;
-}
-
-Expr shift(Expr x, int64_t axis, Expr first) {
-  Expr zero = x.builder().index(0);
-  return x.padAlong(axis, first, zero + 1, zero)
-      .sliceAlong(axis, zero, x.size(axis));
-}
-
-Expr scan(Reduction kind, Expr x, int64_t axis) {
-  return x.builder().create<tg::ScanOp>(kind, Value(x), axis);
-}
-
 Expr topK(Expr x, Expr k) {
   return x.builder().create<tg::TopKOp>(Value(x), Value(k));
 }

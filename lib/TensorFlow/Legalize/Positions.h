@@ -5,45 +5,10 @@
 #define GRAFT_LIB_TENSORFLOW_LEGALIZE_POSITIONS_H
 
 #include "Node.h"
+#include "graft/Dialect/TG/Transforms/Formulas.h"
 
 namespace mlir::graft::tf {
 
-using tg::Reduction;
-
-inline Expr toIndex(Expr x) { return x.cast(x.builder().ops.getI64Type()); }
-inline Expr toReal(Expr x) { return x.cast(x.builder().ops.getF32Type()); }
-inline Expr toVector(Expr x) { return x.flatten(0, x.rank()); }
-
-/// Result `number` of the op that gave `first`.
-inline Expr otherResult(Expr first, unsigned number) {
-  return first.builder().wrap(Value(first).getDefiningOp()->getResult(number));
-}
-
-/// The lowest finite number of the element type of `x`, and the highest.
-Expr lowest(Expr x);
-Expr highest(Expr x);
-
-enum class OutOfRange : uint8_t { Fail, Drop };
-
-/// `tg.scatter`. Without a `kind`, the updates replace the rows.
-Expr scatter(std::optional<Reduction> kind, Expr rows, Expr indices,
-             Expr updates, OutOfRange outOfRange = OutOfRange::Fail);
-
-/// Scatters into `count` rows of the scalar `start`.
-Expr collect(std::optional<Reduction> kind, Expr start, Expr count,
-             Expr indices, Expr updates,
-             OutOfRange outOfRange = OutOfRange::Fail);
-
-/// How often each number in [0, `count`) is among `indices`.
-Expr countOccurrences(Expr indices, Expr count);
-
-/// One more than the greatest of `indices`, and at least 0.
-Expr countNeeded(Expr indices);
-
-/// Moves each element one place on along `axis`, and puts `first` in front.
-Expr shift(Expr x, int64_t axis, Expr first);
-
-Expr scan(Reduction kind, Expr x, int64_t axis);
 inline Expr nonzero(Expr mask) { return apply<tg::NonzeroOp>(mask); }
 Expr topK(Expr x, Expr k);
 

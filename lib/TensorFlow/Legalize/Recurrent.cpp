@@ -6,7 +6,6 @@ namespace mlir::graft::tf {
 
 static Expr sigmoid(Expr x) { return apply<tg::SigmoidOp>(x); }
 static Expr tanh(Expr x) { return apply<tg::TanhOp>(x); }
-static Expr matMul(Expr x, Expr y) { return apply<tg::MatMulOp>(x, y); }
 
 /// Block `number` of `width` columns.
 static Expr takeGate(Expr gates, int64_t number, Expr width) {

@@ -13,26 +13,11 @@ static Expr readSquare(Node &node) {
   return node.sized(0, sizes);
 }
 
-static Expr isOnDiagonal(Expr matrices) {
-  Expr index = matrices.builder().iota(matrices.sizes().back());
-  return equal(index.expand(1), index);
-}
-
 static Expr takeDiagonal(Expr matrices) {
   Expr size = matrices.sizes().back();
   int64_t axis = matrices.rank() - 2;
   return matrices.flatten(axis, 2).gather(
       matrices.builder().iota(size) * (size + 1), axis);
-}
-
-static Expr solveLower(Expr matrices, Expr rhs) {
-  return apply<tg::TriangularSolveOp>(matrices, rhs);
-}
-
-static Expr solveUpper(Expr matrices, Expr rhs) {
-  int64_t rows = matrices.rank() - 2;
-  return solveLower(matrices.reverse(rows).reverse(rows + 1), rhs.reverse(rows))
-      .reverse(rows);
 }
 
 namespace {

@@ -3,6 +3,7 @@
 
 #include "Iteration.h"
 #include "Node.h"
+#include "graft/Dialect/TG/Transforms/Formulas.h"
 
 #include <cmath>
 #include <numbers>
@@ -17,27 +18,11 @@ static constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 /// Rounding noise could keep the last digits of a fraction moving for ever.
 static constexpr int64_t kMaxFractionTerms = 100'000;
 
-/// The Bernoulli numbers B2, B4, B6 and so on.
-static constexpr std::array kBernoulli = {
-    1.0 / 6,       -1.0 / 30,       1.0 / 42,      -1.0 / 30,
-    5.0 / 66,      -691.0 / 2730,   7.0 / 6,       -3617.0 / 510,
-    43867.0 / 798, -174611.0 / 330, 854513.0 / 138};
-
 static bool isWide(Expr x) { return x.dtype().isF64(); }
 
 static double getEpsilon(Expr x) { return isWide(x) ? 0x1p-52 : 0x1p-23; }
 
 static Expr lgamma(Expr x) { return apply<tg::LgammaOp>(x); }
-
-static Expr isPole(Expr x) { return (x <= 0) & equal(x, floor(x)); }
-
-/// The coefficients start at the constant term.
-static Expr polynomial(Expr x, ArrayRef<double> coefficients) {
-  Expr sum = x.like(coefficients.back());
-  for (double coefficient : llvm::reverse(coefficients.drop_back()))
-    sum = sum * x + coefficient;
-  return sum;
-}
 
 /// first + a(1) / (b(1) + a(2) / (b(2) + ...)) where `isWanted` holds, by
 /// Lentz's method. `terms` gives a(k) and b(k).
@@ -93,22 +78,6 @@ static Expr ndtri(Expr p) {
 //===----------------------------------------------------------------------===//
 // The gamma function's kin
 //===----------------------------------------------------------------------===//
-
-static Expr digamma(Expr x) {
-  // psi(z + 1) = psi(z) + 1 / z leads to where the asymptotic series holds.
-  int shift = isWide(x) ? 9 : 4;
-  Expr z = select(x < 0, 1 - x, abs(x)), sum = x.like(0);
-  for (int k : llvm::reverse(llvm::seq(shift)))
-    sum = sum + 1 / (z + k);
-  SmallVector<double> series = {0};
-  for (int k : llvm::seq(1, shift + 1))
-    series.push_back(kBernoulli[k - 1] / (2 * k));
-  Expr inverse = 1 / (z + shift);
-  Expr psi = log(z + shift) -
-             (0.5 * inverse + polynomial(inverse * inverse, series) + sum);
-  Expr cotangent = pi / apply<tg::TanOp>(pi * (x - apply<tg::RoundOp>(x)));
-  return select(x < 0, select(isPole(x), kNan, psi - cotangent), psi);
-}
 
 /// The sum of (q + k)^-s over all k >= 0: its first terms, then the rest by the
 /// Euler-Maclaurin formula.

@@ -4,10 +4,6 @@
 
 namespace mlir::graft::tf {
 
-//===----------------------------------------------------------------------===//
-// Layout
-//===----------------------------------------------------------------------===//
-
 Layout::Layout(Node &node, int64_t spatialRank)
     : node(node), order(llvm::to_vector(llvm::seq(spatialRank + 2))) {
   if (node.hasChannelsFirst())
@@ -105,64 +101,6 @@ void Layout::readExplicitPadding(Slides &slides) const {
     if (amounts[2 * source] != 0 || amounts[2 * source + 1] != 0)
       node.refuse() << "'explicit_paddings' must be 0 for the batch and the "
                        "channels";
-}
-
-//===----------------------------------------------------------------------===//
-// Patches
-//===----------------------------------------------------------------------===//
-
-Expr padSpatially(Expr x, Expr padding, ArrayRef<Slide> slides) {
-  Exprs low(x.rank(), x.builder().index(0)), high = low;
-  for (auto [axis, slide] : llvm::enumerate(slides)) {
-    low[axis + 1] = slide.low;
-    high[axis + 1] = slide.high;
-  }
-  return x.pad(padding, low, high);
-}
-
-/// Turns `[N, windows..., taps..., C]` into `[N, (windows, taps)..., C]`.
-static Integers getInterleaving(int64_t spatialRank) {
-  Integers order{0};
-  for (int64_t axis : llvm::seq_inclusive<int64_t>(1, spatialRank))
-    order.append({axis, axis + spatialRank});
-  order.push_back(2 * spatialRank + 1);
-  return order;
-}
-
-Expr extractPatches(Expr x, Expr padding, ArrayRef<Slide> slides) {
-  ExprBuilder &builder = x.builder();
-  x = padSpatially(x, padding, slides);
-  for (int64_t axis : llvm::seq(std::ssize(slides))) {
-    const Slide &slide = slides[axis];
-    Expr starts = builder.iota(slide.count()).expand(1) * slide.stride;
-    x = x.gather(starts + builder.iota(slide.taps) * slide.dilation,
-                 2 * axis + 1);
-  }
-  return x.transpose(
-      invertPermutationVector(getInterleaving(std::ssize(slides))));
-}
-
-/// Each position gathers from the windows that cover it, so nothing scatters.
-Expr addPatches(Expr patches, ArrayRef<Slide> slides) {
-  ExprBuilder &builder = patches.builder();
-  Expr x = patches.transpose(getInterleaving(std::ssize(slides)));
-  int64_t axis = 1;
-  for (const Slide &slide : slides) {
-    Expr position = builder.iota(slide.size).expand(1) + slide.low;
-    // Without dilation, only every stride-th tap can fall on a position.
-    int64_t step = slide.dilation == 1 ? slide.stride : 1;
-    Expr tap = position % step +
-               builder.iota(ceilDiv(slide.taps, builder.index(step))) * step;
-    Expr start = position - tap * slide.dilation;
-    Expr window = start / slide.stride;
-    Expr covers = (tap < slide.taps) & (start >= 0) & (window < slide.count()) &
-                  equal(window * slide.stride, start);
-    x = x.flatten(axis, 2)
-            .gatherOr(window * slide.taps + tap, axis, covers, x.like(0))
-            .reduce(tg::Reduction::sum, axis + 1);
-    ++axis;
-  }
-  return x;
 }
 
 } // namespace mlir::graft::tf

@@ -1,26 +1,12 @@
-// The layouts and sliding windows that convolution and pooling share.
+// The layouts and paddings that convolution and pooling share.
 
 #ifndef GRAFT_LIB_TENSORFLOW_LEGALIZE_WINDOW_H
 #define GRAFT_LIB_TENSORFLOW_LEGALIZE_WINDOW_H
 
 #include "Node.h"
+#include "graft/Dialect/TG/Transforms/Patches.h"
 
 namespace mlir::graft::tf {
-
-using Integers = SmallVector<int64_t>;
-
-/// How a window slides along one axis.
-struct Slide {
-  /// The size of the axis, its padding, and the window's number of elements.
-  Expr size, low, high, taps;
-  int64_t stride, dilation;
-
-  Expr span() const { return (taps - 1) * dilation + 1; }
-  /// The number of windows.
-  Expr count() const { return (size + low + high - span() + stride) / stride; }
-};
-
-using Slides = SmallVector<Slide, 3>;
 
 /// Presents a node's inputs and attributes with the channels last.
 class Layout {
@@ -55,15 +41,6 @@ private:
   /// For each axis here, the node's.
   Integers order;
 };
-
-Expr padSpatially(Expr x, Expr padding, ArrayRef<Slide> slides);
-
-/// `[N, spatial..., C]` as `[N, windows..., taps..., C]`.
-Expr extractPatches(Expr x, Expr padding, ArrayRef<Slide> slides);
-
-/// The transpose of `extractPatches`: adds each element to the position that it
-/// would have come from.
-Expr addPatches(Expr patches, ArrayRef<Slide> slides);
 
 } // namespace mlir::graft::tf
 

@@ -6,6 +6,7 @@ graft_library(GraftTG
   ElementwiseFolding.cpp
   ElementwiseOps.cpp
   Folding.cpp
+  GradientOps.cpp
   IndexingOps.cpp
   LinearAlgebraOps.cpp
   ListOps.cpp

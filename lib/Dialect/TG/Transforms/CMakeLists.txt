@@ -1,13 +1,16 @@
 graft_library(GraftTGTransforms
   CheckNumerics.cpp
   ConvertFloats.cpp
+  Convolution.cpp
   Expr.cpp
   FloatNeeds.cpp
+  Formulas.cpp
   IntegerRanges.cpp
   Invariants.cpp
   LegalizeDTypes.cpp
   LoopRefinement.cpp
   NarrowInt64.cpp
+  Patches.cpp
   Retyping.cpp
   ShapeRefinement.cpp
   SinkListUpdates.cpp

@@ -144,8 +144,9 @@ def TG_ConditionOp : TG_Op<"condition", [
 }
 
 def TG_YieldOp : TG_Op<"yield", [
-    Pure, Terminator, ParentOneOf<["WhileOp", "IfOp", "CaseOp"]>]> {
-  let summary = "End a loop's body or a branch";
+    Pure, Terminator,
+    ParentOneOf<["WhileOp", "IfOp", "CaseOp", "CustomGradientOp"]>]> {
+  let summary = "End a loop's body, a branch or a gradient's formula";
   let arguments = (ins Variadic<TG_Value>:$values);
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
 }

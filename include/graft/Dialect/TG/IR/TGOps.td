@@ -4,6 +4,7 @@
 include "graft/Dialect/TG/IR/ComplexOps.td"
 include "graft/Dialect/TG/IR/ControlFlowOps.td"
 include "graft/Dialect/TG/IR/ElementwiseOps.td"
+include "graft/Dialect/TG/IR/GradientOps.td"
 include "graft/Dialect/TG/IR/IndexingOps.td"
 include "graft/Dialect/TG/IR/LinearAlgebraOps.td"
 include "graft/Dialect/TG/IR/ListOps.td"
