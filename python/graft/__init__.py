@@ -4,13 +4,25 @@ module = graft.compile("model.pb", inputs=["x:0"], outputs=["y:0"])
 y = module(x)
 """
 
+from graft import linalg, nn, random
 from graft._compile import compile
 from graft._error import Error
 from graft._graph import Graph, get_default_graph
 from graft._module import Function, Module, Statistics, load
 from graft._operation import Operation
+from graft._ops import library as _library
+from graft._ops.library import *  # noqa: F403
 from graft._port import Port
 from graft._tensor import Tensor
+from graft._trace.branches import cond, switch_case
+from graft._trace.checks import check
+from graft._trace.context import control_dependencies, device, name_scope
+from graft._trace.function import TracedFunction, function
+from graft._trace.loops import map_fn, scan, while_loop
+from graft._trace.spec import TensorSpec
+from graft._trace.tensor_array import TensorArray
+from graft._trace.trace import Trace
+from graft._trace.variables import Variable
 
 __all__ = [
     "Error",
@@ -21,7 +33,26 @@ __all__ = [
     "Port",
     "Statistics",
     "Tensor",
+    "TensorArray",
+    "TensorSpec",
+    "Trace",
+    "TracedFunction",
+    "Variable",
+    "check",
     "compile",
+    "cond",
+    "control_dependencies",
+    "device",
+    "function",
     "get_default_graph",
+    "linalg",
     "load",
+    "map_fn",
+    "name_scope",
+    "nn",
+    "random",
+    "scan",
+    "switch_case",
+    "while_loop",
 ]
+__all__ += _library.__all__

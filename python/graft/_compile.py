@@ -93,7 +93,8 @@ def compile(
         contents, findings, warned = _compile_graph(model, encoded)
     if warned:
         warnings.warn(warned.removeprefix("warning: "), stacklevel=2)
-    return Module(load_native(contents, threads, device), findings)
+    origins = dict(model._origins) if isinstance(model, Graph) else {}
+    return Module(load_native(contents, threads, device), findings, origins)
 
 
 def _compile_graph(graph: Graph, flags: tuple[bytes, ...]) -> Any:

@@ -45,6 +45,9 @@ class Graph:
         self._ops: dict[int, Operation] = {}
         self._functions: dict[int, Graph] = {}
         self._collections: dict[str, list[Any]] = {}
+        #: What tracing keeps about this graph, and the line that added each of its nodes.
+        self._context: Any = None
+        self._origins: dict[str, tuple[str, int]] = {}
 
     @classmethod
     def _adopt(cls, *details: Any) -> Graph:

@@ -7,7 +7,7 @@ from types import MappingProxyType
 from typing import Any, Literal
 
 from graft import _runtime
-from graft._error import Error
+from graft._error import Error, Origins, add_origin
 from graft._files import replace_file
 from graft._port import Port, convert, dtype_from_name
 
@@ -40,7 +40,9 @@ class Function:
         name: str,
         inputs: tuple[Port, ...],
         outputs: tuple[Port, ...],
+        origins: Origins,
     ) -> None:
+        self._origins = origins
         self.name = name
         self.inputs = inputs
         self.outputs = outputs
@@ -58,7 +60,11 @@ class Function:
         Inputs are NumPy arrays, DLPack tensors, or Python numbers and lists. The keyword `x` names
         the input "x:0". Raises graft.Error if an input does not fit, or if the graph fails.
         """
-        return self._native.call(self._arrange(inputs, named) if named else inputs)
+        try:
+            return self._native.call(self._arrange(inputs, named) if named else inputs)
+        except Error as error:
+            add_origin(error, self._origins)
+            raise
 
     def _arrange(self, inputs: tuple[object, ...], named: dict[str, object]) -> tuple[object, ...]:
         values = dict(enumerate(inputs))
@@ -80,12 +86,14 @@ class Function:
 class Module:
     """A compiled model, from graft.compile or graft.load. Calling it calls its only function."""
 
-    def __init__(self, native: _runtime.Module, report: str = "") -> None:
+    def __init__(
+        self, native: _runtime.Module, report: str = "", origins: Origins = MappingProxyType({})
+    ) -> None:
         self._native = native
         #: What graft.compile(..., report=True) found.
         self.report = report
         functions = {
-            name: Function(native, index, name, _make_ports(inputs), _make_ports(outputs))
+            name: Function(native, index, name, _make_ports(inputs), _make_ports(outputs), origins)
             for index, (name, inputs, outputs) in enumerate(native.describe())
         }
         self.functions: Mapping[str, Function] = MappingProxyType(functions)
@@ -95,7 +103,11 @@ class Module:
         """See Function.__call__."""
         if self._only is None or named:
             return self._function()(*inputs, **named)
-        return self._only._native.call(inputs)
+        try:
+            return self._only._native.call(inputs)
+        except Error as error:
+            add_origin(error, self._only._origins)
+            raise
 
     def _function(self) -> Function:
         if self._only is None:

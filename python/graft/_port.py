@@ -45,7 +45,7 @@ def convert(port: Port, value: object) -> NDArray[Any]:
     try:
         if isinstance(value, (int, float, complex, list, tuple, range)):
             return _from_numbers(port, np.asarray(value))
-        array = _view(value)
+        array = view(value)
     except (BufferError, RuntimeError, TypeError, ValueError) as error:
         raise Error(f"input '{port.name}' cannot be read as an array: {error}") from error
     if array.dtype.kind in "OSU":
@@ -68,7 +68,7 @@ def _is_fitting_scalar(dtype: np.dtype[Any], value: object) -> bool:
     return type(value) is dtype.type
 
 
-def _view(value: Any) -> NDArray[Any]:
+def view(value: Any) -> NDArray[Any]:
     if hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray):
         try:
             return np.from_dlpack(value)

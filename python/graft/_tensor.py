@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from graft._attributes import decode_attribute
 from graft._native import call
+from graft._operators import Operators
 from graft._types import DType, Shape, list_sizes, make_dtype
 
 if TYPE_CHECKING:
@@ -16,10 +17,11 @@ if TYPE_CHECKING:
     from graft._operation import Operation
 
 
-class Tensor:
+class Tensor(Operators):
     """An output of an operation. There is one object for each, so `is` compares them.
 
-    Using a tensor of a deleted op raises ValueError.
+    Its operators and NumPy-style methods add nodes. Using a tensor of a deleted op raises
+    ValueError.
     """
 
     __module__ = "graft"
@@ -27,6 +29,9 @@ class Tensor:
     def __init__(self, op: Operation, value_index: int) -> None:
         self._op = op
         self._handle = (op._handle, value_index)
+
+    def _read(self) -> Tensor:
+        return self
 
     @property
     def op(self) -> Operation:

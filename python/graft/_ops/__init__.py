@@ -1,0 +1,1 @@
+"""NumPy-style ops, each a formula over TensorFlow nodes."""

@@ -1,0 +1,1 @@
+"""From Python code to the nodes and functions of a graph."""
