@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
-from graft._error import Error
+from graft._error import Error, add_origin
 from graft._graph import Graph
 from graft._module import Module, encode, load_native
 from graft._native import load_compiler
@@ -103,7 +103,9 @@ def _compile_graph(graph: Graph, flags: tuple[bytes, ...]) -> Any:
     try:
         return load_compiler().call_unlocked("compile", bytecode, flags)
     except ValueError as error:
-        raise Error(str(error)) from None
+        failure = Error(str(error))
+    add_origin(failure, graph._origins)
+    raise failure
 
 
 def _name(model: object, element: Element) -> str:

@@ -13,7 +13,9 @@ class Error(Exception):
 
 
 def add_origin(error: Error, origins: Origins) -> None:
-    """Puts the line that added the failed node in front of the message, as the compiler does."""
-    named = re.match(r"node '(.*?)'", str(error))
+    """Puts the line that added the failed node in front of the message, unless it is there."""
+    named = re.search(r"node '(.*?)'", str(error))
     if named and named[1] in origins:
-        error.args = ("{}:{}: {}".format(*origins[named[1]], error),)
+        origin = "{}:{}: ".format(*origins[named[1]])
+        if origin not in str(error):
+            error.args = (f"{origin}{error}",)

@@ -11,6 +11,7 @@ from graft._trace.nodes import dtype_of, emit
 
 _Unary: TypeAlias = Callable[[Operand], Tensor]
 _Binary: TypeAlias = Callable[[Operand, Operand], Tensor]
+_ON_BITS = {"BitwiseAnd", "BitwiseOr", "BitwiseXor", "Invert", "LeftShift", "RightShift"}
 
 
 def _define(name: str, op_type: str, least: str, for_bools: str = "") -> Callable[..., Tensor]:
@@ -18,6 +19,8 @@ def _define(name: str, op_type: str, least: str, for_bools: str = "") -> Callabl
 
     def function(*operands: Operand) -> Tensor:
         tensors = unify(*operands, least=least)
+        if op_type in _ON_BITS and kind(dtype_of(tensors[0])) not in "bi":
+            raise TypeError(f"{name} takes integers or bools, not {tensors[0].dtype}")
         return emit(for_bools if for_bools and _is("b", tensors[0]) else op_type, *tensors)
 
     function.__name__ = function.__qualname__ = name

@@ -16,6 +16,7 @@ from graft._trace.convert import (
     asarray,
     is_literal,
     rank_of,
+    static_shape,
     to_axis,
     to_index,
     to_int32,
@@ -99,6 +100,10 @@ class _Selection:
                 self.subscripts += nonzero(_check_mask(item, x, axis))
             else:
                 self.subscripts.append(item)
+        indexed = [each for each in self.subscripts if each is not None]
+        for axis, (each, size) in enumerate(zip(indexed, static_shape(x), strict=True)):
+            if isinstance(each, int) and size is not None and not -size <= each < size:
+                raise IndexError(f"index {each} is out of range for axis {axis} of size {size}")
         while self.subscripts and _is_whole(self.subscripts[-1]):
             self.subscripts.pop()
         self.has_arrays = any(map(_is_array, self.subscripts))

@@ -94,18 +94,17 @@ class Trace:
 
         The options are graft.compile's, and replace those of the function.
         """
-        return self._compile([], [], options)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*no checkpoint has the variable")
+            return self._compile([], [], options)
 
     def _compile(self, feeds: list[Tensor], reads: list[Tensor], options: dict[str, Any]) -> Module:
-        with warnings.catch_warnings() if self._variables else contextlib.nullcontext():
-            if self._variables:
-                warnings.filterwarnings("ignore", ".*no checkpoint has the variable")
-            return compile(
-                self.graph,
-                inputs=[x.name for x in (*self.inputs, *feeds)],
-                outputs=[*(y.name for y in (*self.outputs, *reads)), f"^{self.effects.name}"],
-                **self._options | options,
-            )
+        return compile(
+            self.graph,
+            inputs=[*self.inputs, *feeds],
+            outputs=[*self.outputs, *reads, self.effects],
+            **self._options | options,
+        )
 
 
 class Executable:

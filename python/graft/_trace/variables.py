@@ -1,8 +1,9 @@
 """Values that last from call to call."""
 
+import functools
 import threading
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -127,6 +128,14 @@ class Variable(Operators):
         """As `assign`, with the value minus `delta`."""
         with self._turn:
             return self.assign(np.subtract(self, delta))
+
+    def _refuse_in_place(self, other: object) -> NoReturn:
+        raise TypeError("this would replace the variable by a tensor; use assign or assign_add")
+
+    __iadd__ = __isub__ = __imul__ = __itruediv__ = __ifloordiv__ = __ipow__ = _refuse_in_place
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return functools.partial(Variable, shape=self.shape, name=self.name), (self._value,)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return np.asarray(self.numpy(), dtype)
