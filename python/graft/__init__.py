@@ -2,6 +2,8 @@
 
 module = graft.compile("model.pb", inputs=["x:0"], outputs=["y:0"])
 y = module(x)
+
+graft.function builds a graph from NumPy-style code instead, with the ops of this package.
 """
 
 from graft import linalg, nn, random

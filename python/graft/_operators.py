@@ -245,6 +245,10 @@ class _Comparison(Operators):
     def _read(self) -> Tensor:
         return self._compare(self._tensor, self._other)
 
+    @property
+    def shape(self) -> tuple[int | None, ...] | None:
+        return self._read().shape
+
     def __bool__(self) -> bool:
         return self._truth
 

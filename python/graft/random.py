@@ -18,7 +18,6 @@ from graft._trace.convert import (
     Size,
     asarray,
     rank_of,
-    to_dtype,
     to_float,
     to_index,
     to_int32,
@@ -38,34 +37,40 @@ def _draw(
     return emit(stateless, to_shape(shape), to_index(key, "a key"), *bounds, **attrs)
 
 
+def _draw_floats(
+    op_types: tuple[str, str], key: Operand | None, size: Shape | None, shift: Tensor, scale: Tensor
+) -> Tensor:
+    size = shaping.shape(shift + scale) if size is None else size
+    return _draw(op_types, key, size, dtype=shift.dtype) * scale + shift
+
+
 @op
 def uniform(
     low: Operand = 0.0,
     high: Operand = 1.0,
-    size: Shape = (),
+    size: Shape | None = None,
     *,
     dtype: DTypeLike = float,
     key: Operand | None = None,
 ) -> Tensor:
-    """Draws floats from [low, high)."""
-    units = _draw(("RandomUniform", "StatelessRandomUniform"), key, size, dtype=to_dtype(dtype))
+    """Draws floats from [low, high). By default there are as many as the bounds broadcast to."""
     low = asarray(low, dtype)
-    return units * (asarray(high, dtype) - low) + low
+    op_types = ("RandomUniform", "StatelessRandomUniform")
+    return _draw_floats(op_types, key, size, low, asarray(high, dtype) - low)
 
 
 @op
 def normal(
     loc: Operand = 0.0,
     scale: Operand = 1.0,
-    size: Shape = (),
+    size: Shape | None = None,
     *,
     dtype: DTypeLike = float,
     key: Operand | None = None,
 ) -> Tensor:
     """Draws floats with the mean `loc` and the standard deviation `scale`."""
     op_types = ("RandomStandardNormal", "StatelessRandomNormal")
-    standard = _draw(op_types, key, size, dtype=to_dtype(dtype))
-    return standard * asarray(scale, dtype) + asarray(loc, dtype)
+    return _draw_floats(op_types, key, size, asarray(loc, dtype), asarray(scale, dtype))
 
 
 @op

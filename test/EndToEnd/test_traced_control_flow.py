@@ -144,7 +144,7 @@ def test_variables_keep_the_program_order(target):
         def body(i, seen):
             before = total * 1
             total.assign(total * 2)
-            graft.cond(i % 2 == 0, lambda: (total.assign_add(x), None)[1])
+            graft.cond(i % 2 == 0, lambda: total.assign_add(x))
             return i + 1, seen + before - total.read_value()
 
         first = total.read_value()

@@ -246,7 +246,7 @@ def test_neural_network_ops(target):
 def draw(key):
     random = graft.random
     return {
-        "uniform": random.uniform(2, 4, 4000, key=key),
+        "uniform": random.uniform(graft.full(4000, 2), 4, key=key),
         "normal": random.normal(1, 3, (2, 2000), key=key),
         "integers": random.integers(5, size=4000, key=key),
         "categorical": random.categorical(graft.log([1, 3]) + graft.zeros((4000, 1)), key=key),

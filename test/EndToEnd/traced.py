@@ -53,10 +53,13 @@ def check(function, reference, *calls, target="cpu", tolerance=1e-5, **options):
     """Asserts that `function` gives what `reference` does on each call's arguments."""
     traced = graft.function(function, target=target, **options)
     exported = Exported(traced.trace(*calls[0]))
+    dispatches = 0
     for arguments in calls:
         wanted = reference(*arguments)
         got = traced(*arguments)
+        dispatches += traced.module.statistics.dispatches
         assert named_leaves(got).keys() == named_leaves(wanted).keys()
         assert_close(got, wanted, tolerance)
         assert_close(exported(*arguments), wanted, tolerance)
+    assert (dispatches > 0) == (target == "vulkan")
     return traced

@@ -98,7 +98,7 @@ def test_while_compiling():
 
     with pytest.raises(graft.Error, match=at_line(unsupported, 2) + ".*BesselJ0"):
         graft.function(unsupported)(np.ones(2, np.float32))
-    with pytest.raises(graft.Error, match="^" + at_line(unranked, 2) + ".*while/body/Squeeze"):
+    with pytest.raises(graft.Error, match=at_line(unranked, 2) + ".*while/body/Squeeze"):
         graft.function(unranked)(np.ones(2, np.float32))
 
 
@@ -116,6 +116,8 @@ def test_while_running(target):
     assert traced(table, [0, 1, 0], mask).tolist() == [3, 3, 3]
     with pytest.raises(graft.Error, match=at_line(look_up, 2) + "node 'while/body/GatherV2'.* 3"):
         traced(table, [0, 2, 0], mask)
+    with pytest.raises(graft.Error, match=r"index -4 is not in \[0, 3\)"):
+        traced(table, [0, -4, 0], mask)
     with pytest.raises(graft.Error, match=at_line(look_up, 5) + ".*mask's size .* differ: 2 3"):
         traced(table, [0, 1, 0], mask[1:])
     with pytest.raises(graft.Error, match=at_line(look_up, 5) + "node 'AddV2"):

@@ -142,7 +142,7 @@ def log10(x: Operand) -> Tensor:
 def logaddexp(x: Operand, y: Operand) -> Tensor:
     """As numpy.logaddexp."""
     x, y = unify(x, y, least="f")
-    # Two equal infinities have no difference.
+    # Equal infinities have no difference, and equal operands share the gradient.
     gap = where(equal(x, y), 0, abs(x - y))
     return where(equal(x, y), x / 2 + y / 2, maximum(x, y)) + log1p(exp(-gap))
 

@@ -193,7 +193,9 @@ def _wrap(indices: Operand, x: Tensor, axis: int) -> Tensor:
     if isinstance(indices, int) and indices >= 0:
         return asarray(indices)
     indices = to_index(indices)
-    return elementwise.where(indices < 0, indices + shaping.size(x, axis), indices)
+    wrapped = indices + shaping.size(x, axis)
+    # One that is out of range stays as it was written, for the error.
+    return elementwise.where((indices < 0) & (wrapped >= 0), wrapped, indices)
 
 
 @op

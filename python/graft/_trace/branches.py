@@ -16,6 +16,7 @@ from graft._trace.convert import (
     to_int32,
     to_predicate,
 )
+from graft._trace.nodes import drop_operations
 from graft._trace.spec import TensorSpec
 
 
@@ -58,7 +59,7 @@ def _choose(
         results, sides = [], []
         for number, branch in enumerate(branches):
             with bodies.enter(number):
-                results.append(branch(*operands))
+                results.append(drop_operations(branch(*operands)))
                 leaves = nest.flatten_like(results[0], results[-1], "each branch's result")
                 sides.append(list(map(carried.normalize, leaves)))
         specs = [

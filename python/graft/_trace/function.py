@@ -92,6 +92,13 @@ def _to_spec(leaf: Any) -> TensorSpec | _Static:
     return leaf if isinstance(leaf, (TensorSpec, _Static)) else _Static(leaf)
 
 
+def _describe_plain(args: tuple[Any, ...]) -> tuple[Any, ...] | None:
+    """Returns all that matters of arrays and numbers, or None if there is anything else."""
+    kinds = [(x.dtype, x.ndim) if type(x) is np.ndarray else type(x) for x in args]
+    is_plain = all(type(each) is tuple or each in (bool, int, float) for each in kinds)
+    return tuple(kinds) if is_plain else None
+
+
 class TracedFunction:
     """What graft.function returns. Many threads may call it at once."""
 
@@ -142,8 +149,7 @@ class TracedFunction:
         """
         if is_building():
             return self._inline(args, kwargs)
-        is_plain = not kwargs and all(type(each) is np.ndarray for each in args)
-        shortcut = tuple((each.dtype, each.ndim) for each in args) if is_plain else None
+        shortcut = None if kwargs or self._static else _describe_plain(args)
         if shortcut in self._shortcuts:
             self._latest, executable = self._shortcuts[shortcut]
             return executable(list(args))
@@ -152,7 +158,7 @@ class TracedFunction:
         specs, arrays = self._analyze(args, kwargs)
         executable = self._get_executable(specs)
         self._latest = specs
-        if is_plain and len(arrays) == len(args):
+        if shortcut is not None:
             self._shortcuts[shortcut] = specs, executable
         return executable(arrays)
 

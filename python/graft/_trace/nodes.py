@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from graft import _scopes
 from graft._operation import Operation
 from graft._tensor import Tensor
+from graft._trace import nest
 from graft._trace.context import get_context
 from graft._trace.order import Access
 
@@ -53,6 +54,11 @@ def emit(op_type: str, /, *inputs: Input, name: str | None = None, **attrs: Any)
 
 def constant(value: NDArray[Any], name: str | None = None) -> Tensor:
     return emit("Const", name=name, value=value, dtype=value.dtype)
+
+
+def drop_operations(result: Any) -> Any:
+    """A function may return an assignment or a check, which runs anyway, to stand for None."""
+    return nest.map_leaves(lambda leaf: None if isinstance(leaf, Operation) else leaf, result)
 
 
 def dtype_of(x: Tensor) -> np.dtype[Any]:

@@ -15,7 +15,7 @@ from graft._tensor import Tensor
 from graft._trace import nest
 from graft._trace.context import Context, control_dependencies, get_context
 from graft._trace.convert import asarray
-from graft._trace.nodes import add_node, emit
+from graft._trace.nodes import add_node, drop_operations, emit
 from graft._trace.spec import TensorSpec
 from graft._trace.tensor_array import TensorArray
 from graft._trace.variables import Variable
@@ -62,7 +62,7 @@ class Trace:
             self.inputs = tuple(leaf for leaf in leaves if isinstance(leaf, Tensor))
             result = function(nest.pack(arguments, leaves))
             self._variables = context.variables
-            self._add_outputs(result)
+            self._add_outputs(drop_operations(result))
             if not feeds_variables:
                 with control_dependencies([each.assign for each in context.variables.values()]):
                     self.initializer = add_node("NoOp", [], name="init")
