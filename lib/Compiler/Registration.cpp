@@ -4,6 +4,7 @@
 #include "graft/Conversion/Passes.h"
 #include "graft/Dialect/TG/IR/TGDialect.h"
 #include "graft/Dialect/TG/Transforms/Passes.h"
+#include "graft/Editing/Passes.h"
 #include "graft/Kernels/IR/KernelOps.h"
 #include "graft/Kernels/Passes.h"
 #include "graft/Target/Passes.h"
@@ -39,6 +40,7 @@ void registerPasses() {
   registerCanonicalizerPass();
   registerCSEPass();
   registerConversionPasses();
+  edit::registerEditingPasses();
   kernel::registerKernelPasses();
   registerTargetPasses();
   tf::registerNodesToRegionsPasses();

@@ -1,14 +1,22 @@
 graft_library(GraftEditing
+  Copy.cpp
   DTypes.cpp
   Edges.cpp
   Editor.cpp
+  Extract.cpp
   FactCache.cpp
+  Finder.cpp
   Functions.cpp
+  Inline.cpp
   NameTable.cpp
   Nodes.cpp
   OpenForm.cpp
+  Passes.cpp
+  Rewire.cpp
+  Select.cpp
   Structure.cpp
   Transactions.cpp
+  View.cpp
   LINKS
   GraftLegalize
   GraftNodeTransforms

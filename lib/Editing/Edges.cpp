@@ -1,6 +1,7 @@
 #include "graft/Editing/Edges.h"
 
 #include "graft/Dialect/TG/IR/NodeName.h"
+#include "graft/Support/Text.h"
 #include "graft/TensorFlow/Transforms/NodeUtils.h"
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -51,19 +52,27 @@ StringRef getName(Operation *op) {
   return node ? node.getNodeName() : tg::getNodeName(op->getLoc());
 }
 
+std::string suggestOps(Block *body, StringRef name) {
+  return suggestNames(
+      name, llvm::map_to_vector(getOps(body),
+                                [](Operation *op) { return getName(op); }));
+}
+
 std::string getName(Value tensor) {
   if (auto result = dyn_cast<OpResult>(tensor))
     return (getName(result.getOwner()) + ":" + Twine(result.getResultNumber()))
         .str();
   auto argument = cast<BlockArgument>(tensor);
-  if (auto function =
-          dyn_cast<FunctionOpInterface>(argument.getOwner()->getParentOp()))
-    if (auto name = function.getArgAttrOfType<StringAttr>(
-            argument.getArgNumber(), tg::kNameAttr))
-      return name.str();
-  StringRef name = tg::getNodeName(tensor.getLoc());
-  return name.empty() ? "arg" + std::to_string(argument.getArgNumber())
-                      : name.str();
+  unsigned index = argument.getArgNumber();
+  Operation *owner = argument.getOwner()->getParentOp();
+  auto function = dyn_cast<FunctionOpInterface>(owner);
+  if (!function) {
+    bool isBody = argument.getParentRegion()->getRegionNumber() > 0;
+    return (getName(owner) + (isBody ? "/body:" : "/cond:") + Twine(index))
+        .str();
+  }
+  auto name = function.getArgAttrOfType<StringAttr>(index, tg::kNameAttr);
+  return name ? name.str() : "arg" + std::to_string(index);
 }
 
 StringRef getOpType(Operation *op) {

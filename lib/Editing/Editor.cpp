@@ -247,7 +247,7 @@ void Editor::setAttrs(tg::NodeOp node, DictionaryAttr attrs,
     set(previous, types);
   });
   for (auto [output, type, element] :
-       llvm::zip_equal(node.getOutputs(), types, elementTypes)) {
+       llvm::zip(node.getOutputs(), types, elementTypes)) {
     if (getElementTypeOrSelf(type) != element)
       changed.insert_range(output.getUsers());
     type = cast<TensorType>(type).clone(element);
@@ -255,6 +255,16 @@ void Editor::setAttrs(tg::NodeOp node, DictionaryAttr attrs,
   if (attrs.contains(kOutputShapesAttr))
     undeclared.clear();
   set(attrs, types);
+}
+
+void Editor::setOpType(tg::NodeOp node, StringRef opType) {
+  willChange(node);
+  auto set = [this, node](StringRef opType) mutable {
+    node.setOpType(opType);
+    facts->forget(node);
+  };
+  onRollBack([set, previous = node.getOpType()]() mutable { set(previous); });
+  set(opType);
 }
 
 void Editor::setDevice(tg::NodeOp node, StringRef device) {

@@ -1,5 +1,6 @@
 // The part of Nodes.h that is about library functions.
 
+#include "FactCache.h"
 #include "OpenForm.h"
 #include "graft/Editing/Nodes.h"
 #include "llvm/ADT/StringExtras.h"
@@ -42,6 +43,12 @@ static void collectNames(ArrayAttr ports, llvm::StringSet<> &names) {
   for (auto port : ports.getAsRange<DictionaryAttr>())
     if (auto name = port.getAs<StringAttr>(tg::kNameAttr))
       names.insert(name);
+}
+
+Values getArguments(tg::FunctionOp function) {
+  return llvm::map_to_vector(function.getArguments(), [](Value argument) {
+    return Value(argument.user_begin()->getResult(0));
+  });
 }
 
 FailureOr<tg::NodeOp> addArgument(Editor &editor, tg::FunctionOp function,
@@ -113,6 +120,69 @@ SmallVector<tg::FunctionOp> getCallees(Operation *op, SymbolTable &library) {
     walker.walk(node.getNodeAttrs());
   });
   return callees.takeVector();
+}
+
+namespace {
+
+class LibraryImporter {
+public:
+  LibraryImporter(ModuleOp library, Editor &editor)
+      : library(library), editor(editor) {}
+
+  /// `user` is in no module yet.
+  void importCallees(Operation *user);
+
+private:
+  void importFunction(tg::FunctionOp function);
+
+  SymbolTable library;
+  Editor &editor;
+  /// The functions' names, in `library` and in the editor's module.
+  DenseMap<StringAttr, StringAttr> names;
+};
+
+} // namespace
+
+void LibraryImporter::importFunction(tg::FunctionOp function) {
+  StringAttr wanted = function.getSymNameAttr();
+  if (!names.try_emplace(wanted, wanted).second)
+    return;
+  // A function may call itself, so each name gets a copy of its own.
+  for (unsigned suffix = 1;; ++suffix) {
+    OwningOpRef<tg::FunctionOp> copy = function.clone();
+    copy->setSymNameAttr(names[wanted]);
+    importCallees(*copy);
+    Operation *rival = editor.getModule().lookupSymbol(names[wanted]);
+    if (!rival)
+      return editor.insert(copy.release(), editor.getModule().getBody());
+    if (OperationEquivalence::isEquivalentTo(
+            rival, *copy, OperationEquivalence::IgnoreLocations))
+      return;
+    names[wanted] = StringAttr::get(wanted.getContext(),
+                                    wanted.getValue() + "_" + Twine(suffix));
+  }
+}
+
+void LibraryImporter::importCallees(Operation *user) {
+  for (tg::FunctionOp callee : getCallees(user, library))
+    importFunction(callee);
+  AttrTypeReplacer replacer;
+  replacer.addReplacement([&](FlatSymbolRefAttr name) {
+    return std::pair(Attribute(FlatSymbolRefAttr::get(
+                         names.lookup_or(name.getAttr(), name.getAttr()))),
+                     WalkResult::skip());
+  });
+  user->walk([&](tg::NodeOp node) {
+    node.setOpTypeAttr(
+        names.lookup_or(node.getOpTypeAttr(), node.getOpTypeAttr()));
+    node.setNodeAttrsAttr(
+        cast<DictionaryAttr>(replacer.replace(node.getNodeAttrs())));
+  });
+}
+
+void importCallees(tg::NodeOp node, ModuleOp library, Editor &editor) {
+  if (mayCallFunctions(node))
+    LibraryImporter(library, editor).importCallees(node);
 }
 
 LogicalResult eraseFunction(Editor &editor, tg::FunctionOp function) {

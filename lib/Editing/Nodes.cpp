@@ -154,6 +154,12 @@ static FailureOr<SmallVector<Type>> resolveOp(ModuleOp library,
             "custom op, give the dtypes of its outputs";
 }
 
+LogicalResult checkName(StringRef name, Location location) {
+  if (name.empty() || name.contains(':') || name.starts_with("^"))
+    return emitError(location) << "'" << name << "' cannot be a node's name";
+  return success();
+}
+
 static FailureOr<tg::NodeOp> insertNode(Editor &editor, Block *graph,
                                         const NodeRequest &request) {
   OpBuilder builder(editor.getContext());
@@ -164,9 +170,8 @@ static FailureOr<tg::NodeOp> insertNode(Editor &editor, Block *graph,
   Location location = withName(request.source ? Location(request.source)
                                               : builder.getUnknownLoc(),
                                name);
-  if (wanted.empty() || wanted.contains(':') || wanted.starts_with("^"))
-    return emitError(location) << "a name cannot be empty, hold a colon, or "
-                                  "start with ^";
+  if (failed(checkName(name, location)))
+    return failure();
   if (editor.findOp(graph, name))
     return emitError(location) << "another node has this name";
 
@@ -219,8 +224,11 @@ static Value addTypedArgument(Editor &editor, func::FuncOp function,
   while (index < function.getNumArguments() &&
          !function.getArgAttr(index, tg::kVariableAttr))
     ++index;
-  StringAttr unique =
-      builder.getStringAttr(editor.makeUniqueName(&function.front(), name));
+  std::string text = name.str();
+  while (llvm::any_of(function.getArguments(),
+                      [&](Value other) { return getName(other) == text; }))
+    text += '_';
+  StringAttr unique = builder.getStringAttr(text);
   (void)function.insertArgument(
       index, type, builder.getDictionaryAttr({{tg::kNameAttr, unique}}),
       NameLoc::get(unique));
@@ -246,6 +254,14 @@ FailureOr<Value> createPlaceholder(Editor &editor, Block *block, StringRef name,
   if (failed(node))
     return failure();
   return Value(node->getResult(0));
+}
+
+Type getFedType(Editor &editor, Value tensor, bool keepsShape) {
+  auto type = dyn_cast<TensorType>(editor.getType(tensor));
+  if (!type)
+    return tensor.getType();
+  Type element = tf::getFedElementType(tensor);
+  return keepsShape ? type.clone(element) : UnrankedTensorType::get(element);
 }
 
 LogicalResult setAttr(Editor &editor, tg::NodeOp node, StringRef name,

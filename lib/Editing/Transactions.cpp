@@ -16,6 +16,11 @@ void Editor::onRollBack(std::function<void()> undo) {
     undoLog.push_back(std::move(undo));
 }
 
+void Editor::onCommit(std::function<void()> change) {
+  lastChanges.push_back(std::move(change));
+  onRollBack([this] { lastChanges.pop_back(); });
+}
+
 void Editor::rollBack() {
   for (size_t end = savepoints.pop_back_val(); undoLog.size() > end;) {
     undoLog.back()();
@@ -40,6 +45,8 @@ LogicalResult Editor::commit() {
   undoLog.clear();
   changed.clear();
   dropStaleShapes();
+  for (const auto &change : std::exchange(lastChanges, {}))
+    change();
   return success();
 }
 

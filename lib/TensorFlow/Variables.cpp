@@ -98,7 +98,7 @@ static SmallVector<tg::NodeOp> findAncestors(ArrayRef<tg::NodeOp> roots) {
   return nodes.takeVector();
 }
 
-static tg::FunctionOp findCallee(tg::NodeOp node, SymbolTable &library) {
+tg::FunctionOp findCallee(tg::NodeOp node, SymbolTable &library) {
   auto callee = node.getNodeAttrs().getAs<tg::FuncAttr>("f");
   return library.lookup<tg::FunctionOp>(
       callee && node.getOpType().ends_with("PartitionedCall")

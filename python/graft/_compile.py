@@ -3,26 +3,23 @@
 import os
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from graft._error import Error, add_origin
-from graft._graph import Graph
+from graft._graph import Element, Elements, Graph, list_elements, name_element
 from graft._module import Module, encode, load_native
 from graft._native import load_compiler
-from graft._operation import Operation
 from graft._tensor import Tensor
-
-Element: TypeAlias = str | Tensor | Operation
 
 
 def compile(
     model: str | os.PathLike[str] | Graph,
     *,
     inputs: str | Tensor | Sequence[str | Tensor] | None = None,
-    outputs: Element | Sequence[Element] | None = None,
+    outputs: Elements | None = None,
     signature: str | Sequence[str] | None = None,
     tags: str | Sequence[str] | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
@@ -109,17 +106,13 @@ def _compile_graph(graph: Graph, flags: tuple[bytes, ...]) -> Any:
 
 
 def _name(model: object, element: Element) -> str:
-    if isinstance(element, str):
-        return element
-    if element.graph is not model:
+    if not isinstance(element, str) and element.graph is not model:
         raise Error(f"'{element.name}' is not in the graph that is being compiled")
-    return f"^{element.name}" if isinstance(element, Operation) else element.name
+    return name_element(element)
 
 
-def _name_all(model: object, elements: Element | Sequence[Element] | None) -> list[str]:
-    if isinstance(elements, (str, Tensor, Operation)):
-        elements = [elements]
-    return [_name(model, element) for element in elements or ()]
+def _name_all(model: object, elements: Elements | None) -> list[str]:
+    return [] if elements is None else [_name(model, each) for each in list_elements(elements)]
 
 
 def _join(names: str | Sequence[str] | None) -> str | None:

@@ -7,7 +7,7 @@ import functools
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeAlias
 
 from graft import _scopes
 from graft._attributes import encode_attributes
@@ -19,6 +19,9 @@ from graft._native import call
 from graft._operation import Operation
 from graft._tensor import Tensor
 from graft._types import list_sizes, name_dtype
+
+Element: TypeAlias = str | Tensor | Operation
+Elements: TypeAlias = Element | Iterable[Element]
 
 _TEXT_AND_MLIR_SUFFIXES = (".pbtxt", ".mlir", ".mlirbc")
 
@@ -191,6 +194,42 @@ class Graph:
         call(
             "erase", self._model, self._get_op_handles([ops] if isinstance(ops, Operation) else ops)
         )
+
+    def _copy_op(self, op: Operation, inputs: Iterable[Tensor], name: str) -> Operation:
+        source, handles = op.graph._model, self._get_tensor_handles(inputs)
+        copy = call("copy_op", source, op._handle, self._model, self._handle, handles, name)
+        return self._get_ops([copy])[0]
+
+    def inline_calls(self) -> None:
+        """Replaces calls, such as a SavedModel's, with their functions' ops, named "call/op".
+
+        A call's own op stays to pass the results on, so signatures still hold.
+        """
+        call("inline_calls", self._model, self._handle)
+
+    def prune(self, outputs: Elements = ()) -> None:
+        """Deletes the ops and functions that `outputs` do not need. An op is kept for its effect.
+
+        By default they are a function's results, the signatures' outputs, or else the tensors that
+        nothing consumes.
+        """
+        call("extract", self._model, self._handle, [], self._name_all(outputs))
+
+    def extract(self, inputs: Elements = (), outputs: Elements = ()) -> Graph:
+        """A new graph of what lies between `inputs`, which become placeholders, and `outputs`.
+
+        A name may be of a tensor inside a call, as in "call/op:0". `outputs` is as for `prune`.
+        """
+        part = self.copy()
+        call("extract", part._model, part._handle, self._name_all(inputs), self._name_all(outputs))
+        return part
+
+    def _name_all(self, elements: Elements) -> list[str]:
+        listed = list_elements(elements)
+        for element in listed:
+            if not isinstance(element, str):
+                self.as_graph_element(element)
+        return [name_element(element) for element in listed]
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[None]:
@@ -368,6 +407,17 @@ class Graph:
             else _refuse(each, Tensor)
             for each in tensors
         ]
+
+
+def list_elements(elements: Elements) -> list[Element]:
+    return [elements] if isinstance(elements, (str, Tensor, Operation)) else list(elements)
+
+
+def name_element(element: Element) -> str:
+    """As the compiler's flags do, where "^name" is an op that runs for its effect."""
+    if isinstance(element, str):
+        return element
+    return f"^{element.name}" if isinstance(element, Operation) else element.name
 
 
 def _refuse(value: Any, kind: type) -> NoReturn:

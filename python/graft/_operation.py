@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from graft._attributes import decode_attribute, encode_attribute
+from graft._graph_def import make_node_def
 from graft._native import call
 from graft._tensor import Tensor
 
@@ -80,6 +81,11 @@ class Operation:
     def attr_names(self) -> list[str]:
         """The attributes that the node states, in sorted order."""
         return list(call("attr_names", self._handle))
+
+    @property
+    def node_def(self) -> Any:
+        """A copy of the op as TensorFlow's NodeDef. This needs TensorFlow."""
+        return make_node_def(self)
 
     def get_attr(self, name: str) -> Any:
         """An attribute, or else its default. Raises ValueError if there is neither.

@@ -40,7 +40,11 @@ bool isWithin(Operation *op, const OpSet &ops);
 /// A node's name. A typed op has that of the node that it came from.
 StringRef getName(Operation *op);
 
-/// As in "node:0", or the name of a function's argument.
+/// Gives "; did you mean 'a'?" if an op of `body` has a name like `name`.
+std::string suggestOps(Block *body, StringRef name);
+
+/// As in "node:0", or the name of a function's argument. A typed loop's
+/// variable is "loop/cond:0" in its condition and "loop/body:0" in its body.
 std::string getName(Value tensor);
 
 /// TensorFlow's name for a node's op, or one such as "tg.add".

@@ -61,6 +61,9 @@ public:
   /// Has a rollback run `undo`, for a change that is made by other means.
   void onRollBack(std::function<void()> undo);
 
+  /// Has the outermost commit run `change`, which could not be undone.
+  void onCommit(std::function<void()> change);
+
   //===--------------------------------------------------------------------===//
   // Queries
   //===--------------------------------------------------------------------===//
@@ -100,8 +103,11 @@ public:
   void setEdges(Operation *op, ValueRange inputs,
                 ArrayRef<Operation *> controlInputs);
 
-  /// `elementTypes` are those of the outputs, whose number cannot change.
-  void setAttrs(tg::NodeOp node, DictionaryAttr attrs, TypeRange elementTypes);
+  /// `elementTypes` are those of the outputs, if they change. Their number
+  /// cannot.
+  void setAttrs(tg::NodeOp node, DictionaryAttr attrs,
+                TypeRange elementTypes = {});
+  void setOpType(tg::NodeOp node, StringRef opType);
   void setDevice(tg::NodeOp node, StringRef device);
   void rename(tg::NodeOp node, StringRef name);
 
@@ -133,6 +139,7 @@ private:
   DenseSet<Operation *> undeclared;
 
   std::vector<std::function<void()>> undoLog;
+  std::vector<std::function<void()>> lastChanges;
   /// The length of the log when each open transaction began.
   SmallVector<size_t> savepoints;
   OpSet changed;

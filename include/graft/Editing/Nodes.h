@@ -32,6 +32,12 @@ FailureOr<tg::NodeOp> createNode(Editor &editor, Block *graph,
 FailureOr<Value> createPlaceholder(Editor &editor, Block *block, StringRef name,
                                    Type type);
 
+/// The type for a placeholder that takes the place of `tensor`.
+Type getFedType(Editor &editor, Value tensor, bool keepsShape = true);
+
+/// Reports a name that no node can have.
+LogicalResult checkName(StringRef name, Location location);
+
 /// Removes the attribute if `value` is null.
 LogicalResult setAttr(Editor &editor, tg::NodeOp node, StringRef name,
                       Attribute value);
@@ -41,6 +47,9 @@ LogicalResult checkInputs(tg::NodeOp node);
 
 /// An empty library function, named `name` or else something like it.
 tg::FunctionOp createFunction(Editor &editor, StringRef name);
+
+/// The outputs of the nodes that stand for the function's arguments.
+Values getArguments(tg::FunctionOp function);
 
 /// Gives the function one more argument, and returns the node for it.
 FailureOr<tg::NodeOp> addArgument(Editor &editor, tg::FunctionOp function,
@@ -52,6 +61,10 @@ LogicalResult setResults(Editor &editor, tg::FunctionOp function,
 
 /// The library functions that `op`, or a node in it, names.
 SmallVector<tg::FunctionOp> getCallees(Operation *op, SymbolTable &library);
+
+/// Gives the editor's module the functions of `library` that `node` needs. One
+/// whose name a different function has there is renamed, in `node` too.
+void importCallees(tg::NodeOp node, ModuleOp library, Editor &editor);
 
 /// Deletes a function that no node names.
 LogicalResult eraseFunction(Editor &editor, tg::FunctionOp function);

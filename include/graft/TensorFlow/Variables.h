@@ -46,6 +46,9 @@ bool readsVariable(StringRef opType);
 /// whose node has the name `variable`.
 bool isInitializer(tg::NodeOp node, StringRef variable);
 
+/// The library function that the node is a plain call of, or null.
+tg::FunctionOp findCallee(tg::NodeOp node, SymbolTable &library);
+
 /// A variable, and where a value for it comes from.
 struct Assignment {
   tg::NodeOp node;

@@ -5,6 +5,7 @@ add_library(graft_compiler SHARED
   API.cpp
   Bridge/Attributes.cpp
   Bridge/Calls.cpp
+  Bridge/EditorCalls.cpp
   Bridge/GraphCalls.cpp
   Bridge/Model.cpp
   Bridge/ModelCalls.cpp

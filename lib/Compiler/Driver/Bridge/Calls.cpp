@@ -102,6 +102,15 @@ LogicalResult decode(const Datum &datum, TensorType &type) {
   return success();
 }
 
+LogicalResult decode(const Datum &datum, edit::View &view) {
+  return decodeAll(expect<List>(datum), view.ops, view.inputs, view.outputs,
+                   view.passthroughs);
+}
+
+Datum encode(const edit::View &view) {
+  return encodeAll(view.ops, view.inputs, view.outputs, view.passthroughs);
+}
+
 Datum encode(Operation *op) {
   return op ? Datum{std::bit_cast<int64_t>(op)} : Datum();
 }
@@ -124,6 +133,7 @@ static Calls listCalls() {
   Calls calls;
   addModelCalls(calls);
   addGraphCalls(calls);
+  addEditorCalls(calls);
   return calls;
 }
 

@@ -6,6 +6,7 @@
 
 #include "Model.h"
 #include "graft/Compiler/Bridge.h"
+#include "graft/Editing/View.h"
 #include "llvm/ADT/StringMap.h"
 
 namespace mlir::graft::bridge {
@@ -51,6 +52,8 @@ LogicalResult decode(const Datum &datum, Type &element);
 /// A dtype's name and a shape.
 LogicalResult decode(const Datum &datum, TensorType &type);
 LogicalResult decode(const Datum &datum, Attribute &attribute);
+/// Its ops, inputs, outputs and passthroughs.
+LogicalResult decode(const Datum &datum, edit::View &view);
 
 template <typename T, unsigned N>
 LogicalResult decode(const Datum &datum, SmallVector<T, N> &result);
@@ -92,6 +95,7 @@ Datum encode(Value tensor);
 /// The sizes, with none for one that is unknown, or none for any rank.
 Datum encodeShape(TensorType type);
 Datum encode(Attribute attribute);
+Datum encode(const edit::View &view);
 
 template <typename Range>
 auto encode(const Range &range) -> decltype(encode(*range.begin()))
@@ -168,6 +172,8 @@ FailureOr<Datum> open(OwningOpRef<ModuleOp> module);
 void addModelCalls(Calls &calls);
 /// What graft.Graph, graft.Operation and graft.Tensor do.
 void addGraphCalls(Calls &calls);
+/// What graft.editor does.
+void addEditorCalls(Calls &calls);
 
 } // namespace mlir::graft::bridge
 

@@ -1,7 +1,6 @@
 #include "Calls.h"
 #include "graft/Editing/DTypes.h"
 #include "graft/Editing/Nodes.h"
-#include "graft/Support/Text.h"
 #include "graft/TensorFlow/OpTable.h"
 #include "graft/TensorFlow/Variables.h"
 
@@ -48,11 +47,7 @@ static void addGraphQueries(Calls &calls) {
   calls.add("find_op", [](Editor *editor, Block *graph, StringRef name) {
     return editor->findOp(graph, name);
   });
-  calls.add("suggest_names", [](Block *graph, StringRef name) {
-    return suggestNames(name, llvm::map_to_vector(getOps(graph), [](auto *op) {
-                          return getName(op);
-                        }));
-  });
+  calls.add("suggest_names", suggestOps);
   calls.add("unique_name",
             [](Editor *editor, Block *graph, StringRef name, bool reserve) {
               return editor->makeUniqueName(graph, name, reserve);
@@ -137,11 +132,7 @@ static void addFunctionCalls(Calls &calls) {
   calls.add("erase_function", [](Editor *editor, tg::FunctionOp function) {
     return eraseFunction(*editor, function);
   });
-  calls.add("arguments", [](tg::FunctionOp function) {
-    return llvm::map_to_vector(function.getArguments(), [](Value argument) {
-      return Value(argument.user_begin()->getResult(0));
-    });
-  });
+  calls.add("arguments", getArguments);
   calls.add("add_argument",
             [](Editor *editor, tg::FunctionOp function, StringRef name,
                TensorType type) -> FailureOr<Value> {
