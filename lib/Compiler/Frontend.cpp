@@ -1,5 +1,6 @@
 #include "graft/Compiler/Frontend.h"
 
+#include "graft/Dialect/TG/Transforms/Passes.h"
 #include "graft/Support/Text.h"
 #include "graft/TensorFlow/Legalize/Passes.h"
 #include "mlir/Bytecode/BytecodeReader.h"
@@ -54,6 +55,7 @@ void buildFromNodesPipeline(
   tf::buildNodesToRegionsPipeline(passes, options);
   OpPassManager &main = passes.nest<func::FuncOp>();
   main.addPass(tf::createLegalizeNodesPass());
+  main.addPass(tg::createExpandGradientsPass({options.gradMemory}));
   if (addTypedPasses)
     addTypedPasses(main);
   main.addPass(createCanonicalizerPass());

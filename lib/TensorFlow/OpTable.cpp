@@ -14,10 +14,24 @@ static constexpr OpSignature kOps[] = {
 #include "OpTable.inc"
 };
 
+/// Those of Gradients.h.
+static constexpr OpSignature kOwnOps[] = {
+    {"GraftGradients", "ys:$Tys seeds:$Tseeds xs:$Txs", "gradients:$Tout",
+     "{sqrt_memory = false, Tseeds = []}", false,
+     "Tout:list(type) Tseeds:list(type) Txs:list(type) Tys:list(type) "
+     "sqrt_memory:bool"},
+    {"GraftRead", "value:$T variable:$T", "output:$T", "", false, "T:type"},
+    {"GraftWatch", "input:$T", "output:$T", "", false, "T:type"},
+};
+
 const OpSignature *OpSignature::find(StringRef opType) {
-  const OpSignature *op = llvm::partition_point(
-      kOps, [&](const OpSignature &entry) { return entry.name < opType; });
-  return op != std::end(kOps) && op->name == opType ? op : nullptr;
+  for (ArrayRef<OpSignature> table : {ArrayRef(kOps), ArrayRef(kOwnOps)}) {
+    const OpSignature *op = llvm::partition_point(
+        table, [&](const OpSignature &entry) { return entry.name < opType; });
+    if (op != table.end() && op->name == opType)
+      return op;
+  }
+  return nullptr;
 }
 
 Attribute OpSignature::getAttr(DictionaryAttr attrs, StringRef name) const {

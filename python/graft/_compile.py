@@ -26,6 +26,8 @@ def compile(
     target: Literal["cpu", "vulkan"] = "cpu",
     vulkan_profile: Literal["default", "minimal"] = "default",
     input_shapes: Mapping[Any, str | Sequence[int | None]] | None = None,
+    grad: str | Sequence[str] | None = None,
+    grad_memory: Literal["linear", "sqrt"] = "linear",
     floatx: DTypeLike | None = None,
     floatx_exempt: str | None = None,
     narrow_int64: bool = False,
@@ -51,6 +53,9 @@ def compile(
         target: Where the module runs.
         vulkan_profile: With "minimal", shaders use 32-bit types alone, and emulate the others.
         input_shapes: Shapes by input or its name, as in {"x": (None, 3)}. None or -1 is any size.
+        grad: Tensors, keys or variables. The scalar output is followed by its gradient for each.
+        grad_memory: How a gradient's memory grows with a loop's trips. With "sqrt", each trip runs
+            twice.
         floatx: The type to store weights and compute in: a name such as "float16", a NumPy dtype,
             or ml_dtypes.bfloat16.
         floatx_exempt: A regular expression. Nodes whose names contain a match keep their type.
@@ -69,6 +74,8 @@ def compile(
         "tags": _join(tags),
         "checkpoint": checkpoint and os.fspath(checkpoint),
         "target": target,
+        "grad": _join(grad),
+        "grad-memory": grad_memory,
         "floatx": None if floatx is None else _name_dtype(floatx),
         "floatx-exempt": floatx_exempt,
         "vulkan-profile": vulkan_profile,

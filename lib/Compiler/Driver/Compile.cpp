@@ -3,6 +3,7 @@
 #include "graft/Compiler/Describe.h"
 #include "graft/Compiler/Frontend.h"
 #include "graft/Compiler/Registration.h"
+#include "graft/Dialect/TG/IR/NodeOps.h"
 #include "graft/Dialect/TG/Transforms/Passes.h"
 #include "graft/Support/Text.h"
 #include "mlir/Pass/PassManager.h"
@@ -26,8 +27,15 @@ static LogicalResult runFrontend(ModuleOp module, const Flags &flags) {
   selection.outputs = flags.outputs;
   selection.inputShapes = flags.inputShapes;
   selection.signatures = flags.signatures;
+  selection.gradMemory = flags.gradMemory;
+  bool isGraph = !module.getOps<tg::GraphOp>().empty();
+  if (isGraph)
+    selection.grad = flags.grad;
   PassManager passes(module.getContext());
   buildFromNodesPipeline(passes, selection, [&](OpPassManager &typed) {
+    if (!isGraph && !flags.grad.empty())
+      typed.addPass(
+          tg::createGradPass({llvm::to_vector(flags.grad), flags.gradMemory}));
     addConversions(typed, flags);
   });
   return passes.run(module);

@@ -46,6 +46,11 @@ static bool setFloatType(Flags &flags, StringRef value) {
                             value);
 }
 
+static bool setGradMemory(Flags &flags, StringRef value) {
+  flags.gradMemory = value;
+  return value == "linear" || value == "sqrt";
+}
+
 static bool setDescribe(Flags &flags, StringRef) {
   flags.lastPhase = Flags::Phase::Description;
   return true;
@@ -117,6 +122,14 @@ static constexpr Flag kFlags[] = {
     {"--checkpoint", "PREFIX",
      "Where the variables are saved. Default: beside the model.",
      setText<&Flags::checkpoint>},
+    {"--grad", "NAME,...",
+     "After the one scalar output, return its gradient for each of these "
+     "tensors,\n      keys or variables.",
+     appendNames<&Flags::grad>},
+    {"--grad-memory", "linear|sqrt",
+     "How a gradient's memory grows with a loop's trips. With sqrt, each trip "
+     "runs twice.",
+     setGradMemory},
     {"--floatx", "float16|bfloat16|float32|float64",
      "Store weights and compute in this type, where that is safe.",
      setFloatType},

@@ -24,6 +24,8 @@ struct Flags {
   std::vector<std::string> inputShapes;
   std::vector<std::string> signatures;
   std::vector<std::string> tags;
+  std::vector<std::string> grad;
+  std::string gradMemory = "linear";
   std::string checkpoint;
   std::string floatType;
   std::string exemptPattern;

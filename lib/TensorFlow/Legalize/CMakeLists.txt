@@ -7,14 +7,18 @@ graft_library(GraftLegalize
   Complex.cpp
   Convolution.cpp
   Decomposition.cpp
+  DecompositionDerivatives.cpp
+  Derivatives.cpp
   Diagonal.cpp
   Einsum.cpp
   Elementwise.cpp
+  ElementwiseDerivatives.cpp
   Gradient.cpp
   Indexing.cpp
   InferLists.cpp
   InferNode.cpp
   Iteration.cpp
+  LayerDerivatives.cpp
   LegalizeNodes.cpp
   LinearAlgebra.cpp
   List.cpp

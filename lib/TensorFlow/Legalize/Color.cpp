@@ -26,9 +26,11 @@ struct Color {
   static Color fromRGB(ArrayRef<Expr> rgb) {
     Expr r = rgb[0], g = rgb[1], b = rgb[2];
     Expr value = max(max(r, g), b), range = value - min(min(r, g), b);
+    // Dividing by 0 would spoil a gradient, though the quotient is not chosen.
+    Expr divisor = select(range > 0, range, 1);
     Expr sixths = select(
-        equal(r, value), (g - b) / range,
-        select(equal(g, value), (b - r) / range + 2, (r - g) / range + 4));
+        equal(r, value), (g - b) / divisor,
+        select(equal(g, value), (b - r) / divisor + 2, (r - g) / divisor + 4));
     Expr hue = select(range > 0, sixths / 6, 0);
     return {select(hue < 0, hue + 1, hue), value, range};
   }
@@ -41,7 +43,9 @@ struct Color {
     return rgb;
   }
 
-  Expr saturation() const { return select(value > 0, range / value, 0); }
+  Expr saturation() const {
+    return select(value > 0, range / select(value > 0, value, 1), 0);
+  }
 
   Expr hue, value, range;
 };

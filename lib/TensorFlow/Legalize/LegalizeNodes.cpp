@@ -1,6 +1,9 @@
+#include "Derivatives.h"
 #include "List.h"
 #include "Rules.h"
+#include "graft/Dialect/TG/Transforms/Passes.h"
 #include "graft/Dialect/TG/Transforms/ShapeRefinement.h"
+#include "graft/TensorFlow/Gradients.h"
 #include "graft/TensorFlow/Legalize/Passes.h"
 #include "graft/TensorFlow/OpTable.h"
 #include "graft/TensorFlow/Variables.h"
@@ -116,10 +119,35 @@ static LogicalResult bypassIdentity(tg::NodeOp node) {
   return success();
 }
 
-static LogicalResult prepareNodes(func::FuncOp function) {
-  WalkResult walk = function.walk([](tg::NodeOp node) -> WalkResult {
+static bool takesGradients(func::FuncOp function) {
+  auto stop = [](tg::GradientOp) { return WalkResult::interrupt(); };
+  return !findDifferentiatedInputs(function).empty() ||
+         function.walk(stop).wasInterrupted();
+}
+
+/// What `tf.custom_gradient` was given is Python, which no graph holds.
+static void warnOfCustomGradients(func::FuncOp function) {
+  function.walk([](tg::NodeOp node) {
+    if (!isIdentity(node) || !getAttr(node, "_gradient_op_type"))
+      return WalkResult::advance();
+    emitWarning(node.getLoc())
+        << "this node had a custom gradient, which the graph does not hold; "
+           "here and at any others, the forward ops are differentiated";
+    return WalkResult::interrupt();
+  });
+}
+
+static LogicalResult prepareNodes(func::FuncOp function, bool differentiates) {
+  if (differentiates)
+    warnOfCustomGradients(function);
+  WalkResult walk = function.walk([&](tg::NodeOp node) -> WalkResult {
     if (failed(verifySignature(node)))
       return failure();
+    if (hasOwnDerivative(node)) {
+      if (differentiates)
+        return success();
+      function->setAttr(tg::kLostDerivativeAttr, node.getNodeNameAttr());
+    }
     return isIdentity(node) ? bypassIdentity(node) : success();
   });
   return failure(walk.wasInterrupted());
@@ -148,7 +176,9 @@ static LogicalResult verifyTypes(tg::NodeOp node) {
   return success();
 }
 
-static Outputs applyRule(Node &node) {
+static Outputs applyRule(Node &node, bool differentiates) {
+  if (differentiates && hasOwnDerivative(node.op))
+    return applyRuleWithDerivative(node);
   StringRef opType = node.op.getOpType();
   if (ListFamilies::worksOnLists(node.op) && opType == "AddN")
     return addLists(node);
@@ -157,11 +187,12 @@ static Outputs applyRule(Node &node) {
   return (*getRules().find(opType))(node);
 }
 
-static LogicalResult rewriteNode(tg::NodeOp op, ListFamilies &lists) {
+static LogicalResult rewriteNode(tg::NodeOp op, ListFamilies &lists,
+                                 bool differentiates) {
   if (failed(verifyTypes(op)))
     return failure();
   Node node(op, lists);
-  Outputs outputs = applyRule(node);
+  Outputs outputs = applyRule(node, differentiates);
   if (node.hasFailed())
     return failure();
   for (auto [index, result] : llvm::enumerate(op.getOutputs())) {
@@ -204,7 +235,7 @@ static FailureOr<bool> rewriteCondition(OpOperand &operand) {
 static void replaceFiller(OpOperand &yielded, Value other) {
   ExprBuilder builder(yielded.getOwner());
   if (tg::isList(other.getType()))
-    return yielded.set(createEmptyList(builder, other.getType()));
+    return yielded.set(createList(builder.index(0), other.getType()));
   auto type = dyn_cast<RankedTensorType>(other.getType());
   if (!type || !isSupportedElement(type))
     return;
@@ -262,7 +293,8 @@ static void reconcileBranches(Operation *conditional) {
   }
 }
 
-static FailureOr<bool> rewrite(Operation *op, ListFamilies &lists) {
+static FailureOr<bool> rewrite(Operation *op, ListFamilies &lists,
+                               bool differentiates) {
   // The last op of the last branch is the first to know the types of all.
   Operation *parent = op->getParentOp();
   if (tg::isConditional(parent) && op == tg::getYields(parent).back())
@@ -272,7 +304,8 @@ static FailureOr<bool> rewrite(Operation *op, ListFamilies &lists) {
   auto node = dyn_cast<tg::NodeOp>(op);
   if (!node || isLeftToUsers(node))
     return false;
-  return failed(rewriteNode(node, lists)) ? FailureOr<bool>() : true;
+  return failed(rewriteNode(node, lists, differentiates)) ? FailureOr<bool>()
+                                                          : true;
 }
 
 //===----------------------------------------------------------------------===//
@@ -296,9 +329,12 @@ static LogicalResult verifyOrEraseLeftover(Operation *op) {
 
 static LogicalResult legalize(func::FuncOp function) {
   ListFamilies lists;
-  auto hook = [&](Operation *op) { return rewrite(op, lists); };
+  // The ops that mark derivatives would hinder folding in any other function.
+  bool differentiates = takesGradients(function);
+  auto hook = [&](Operation *op) { return rewrite(op, lists, differentiates); };
   if (failed(verifyOpsAreSupported(function)) ||
-      failed(verifyArguments(function)) || failed(prepareNodes(function)) ||
+      failed(verifyArguments(function)) ||
+      failed(prepareNodes(function, differentiates)) ||
       failed(lists.analyze(function)) ||
       failed(tg::refineShapes(function, hook, &lists.revisions)))
     return failure();

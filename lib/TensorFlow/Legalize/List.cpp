@@ -40,10 +40,7 @@ Expr indicesInput(Node &node, unsigned input) {
   return node.ranked(input, 1).cast(node.ops.getI64Type());
 }
 
-//===----------------------------------------------------------------------===//
-// A list holds complex numbers as real ones, with a last axis of 2
-//===----------------------------------------------------------------------===//
-
+/// What `toListElement` makes of a tensor of `type`.
 static RankedTensorType getStoredType(RankedTensorType type) {
   auto number = dyn_cast<ComplexType>(type.getElementType());
   if (!number)
@@ -51,22 +48,6 @@ static RankedTensorType getStoredType(RankedTensorType type) {
   tg::Shape shape(type.getShape());
   shape.push_back(2);
   return RankedTensorType::get(shape, number.getElementType());
-}
-
-static Expr toStored(Expr x) {
-  if (!x.isComplex())
-    return x;
-  int64_t last = x.rank();
-  return x.builder().concat({real(x).expand(last), imag(x).expand(last)}, last);
-}
-
-static Expr fromStored(Expr stored, Type dtype) {
-  if (!isa_and_present<ComplexType>(dtype))
-    return stored;
-  auto take = [&](int64_t part) {
-    return stored.gather(stored.builder().index(part), stored.rank() - 1);
-  };
-  return complex(take(0), take(1));
 }
 
 namespace {
@@ -191,15 +172,8 @@ List::List(Node &node) : List(node, node[0], node.lists.getFamily(node.op)) {}
 List::List(Node &node, Value list, Family &elements)
     : node(node), list(list), elements(elements) {}
 
-Expr createEmptyList(ExprBuilder &builder, Type type) {
-  return builder.create<tg::ListCreateOp>(type, builder.index(0),
-                                          builder.index(-1), ValueRange(),
-                                          DenseI64ArrayAttr());
-}
-
 List List::createScratch() const {
-  return {node, createEmptyList(node, node.ops.getType<tg::ListType>()),
-          elements};
+  return {node, createList(node.index(0)), elements};
 }
 
 List List::create(Node &node, StringRef dtypeAttr, const ElementShape &shape,
@@ -255,10 +229,10 @@ Expr List::read(Expr index, Type dtype, const ElementShape &shape) {
                                        DenseI64ArrayAttr());
   ShapeOperands operands(node.ops, shape, dtype);
   RankedTensorType type = inferElementType(dtype, shape);
-  Expr element =
-      fromStored(node.create<tg::ListReadOp>(getStoredType(type), list, index,
-                                             operands.values, operands.attr),
-                 dtype);
+  Expr element = fromListElement(
+      node.create<tg::ListReadOp>(getStoredType(type), list, index,
+                                  operands.values, operands.attr),
+      dtype);
 
   // Gradients pass shapes and axes through stacks, and ranks depend on those.
   ArrayRef<std::optional<int64_t>> constants = elements.facts.constants;
@@ -290,10 +264,10 @@ Expr List::gather(Expr indices, Type dtype, const ElementShape &shape) {
       sharpen(inferElementType(dtype, shape), operands.type));
   RankedTensorType type =
       withFirstAxis(indices.shape().front(), element.getShape(), dtype);
-  return fromStored(node.create<tg::ListGatherOp>(getStoredType(type), list,
-                                                  indices, operands.values,
-                                                  operands.attr),
-                    dtype);
+  return fromListElement(
+      node.create<tg::ListGatherOp>(getStoredType(type), list, indices,
+                                    operands.values, operands.attr),
+      dtype);
 }
 
 Exprs List::concat(Type dtype, const ElementShape &shape,
@@ -313,7 +287,7 @@ Exprs List::concat(Type dtype, const ElementShape &shape,
       withFirstAxis(ShapedType::kDynamic, {}, i64), list,
       defaultLengths ? *defaultLengths : node.stack({}, i64), operands.values,
       operands.attr);
-  return {fromStored(node.wrap(op.getResult()), dtype),
+  return {fromListElement(node.wrap(op.getResult()), dtype),
           node.wrap(op.getLengths())};
 }
 
@@ -334,7 +308,8 @@ void List::write(Expr index, Expr element, bool grow) {
     noteWrite(type, elements.mayBeUnwritten
                         ? SmallVector<std::optional<int64_t>>()
                         : getConstants(element));
-  list = node.create<tg::ListWriteOp>(list, index, toStored(element), grow);
+  list =
+      node.create<tg::ListWriteOp>(list, index, toListElement(element), grow);
 }
 
 void List::resize(Expr length) {
@@ -343,13 +318,13 @@ void List::resize(Expr length) {
 
 void List::scatter(Expr indices, Expr rows) {
   noteWrite(dropFirstAxis(rows));
-  list = node.create<tg::ListScatterOp>(list, indices, toStored(rows));
+  list = node.create<tg::ListScatterOp>(list, indices, toListElement(rows));
 }
 
 void List::split(Expr lengths, Expr rows) {
   noteWrite(withFirstAxis(ShapedType::kDynamic, rows.shape().drop_front(),
                           rows.dtype()));
-  list = node.create<tg::ListSplitOp>(list, lengths, toStored(rows));
+  list = node.create<tg::ListSplitOp>(list, lengths, toListElement(rows));
 }
 
 //===----------------------------------------------------------------------===//
@@ -389,7 +364,7 @@ void List::accumulate(Expr index, Expr term) {
       holds(index),
       [&] { return addElements(read(index, term.dtype()), term); },
       [&] { return term; });
-  list = node.create<tg::ListWriteOp>(list, index, toStored(sum),
+  list = node.create<tg::ListWriteOp>(list, index, toListElement(sum),
                                       /*grow=*/false);
 }
 
@@ -439,8 +414,9 @@ Outputs addLists(Node &node) {
     if (tg::ListWriteOp write = matchOneElement(input)) {
       auto blank = write.getList().getDefiningOp<tg::ListCreateOp>();
       checkSameLength(node, sum.length(), node.wrap(blank.getLength()));
-      sum.accumulate(node.wrap(write.getIndex()),
-                     fromStored(node.wrap(write.getElement()), sum.getDType()));
+      sum.accumulate(
+          node.wrap(write.getIndex()),
+          fromListElement(node.wrap(write.getElement()), sum.getDType()));
     } else {
       List terms = enter(node, input, lists);
       checkSameLength(node, sum.length(), terms.length());

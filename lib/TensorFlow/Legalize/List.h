@@ -5,6 +5,7 @@
 
 #include "ListFamilies.h"
 #include "Node.h"
+#include "graft/Dialect/TG/Transforms/Formulas.h"
 
 namespace mlir::graft::tf {
 
@@ -78,9 +79,6 @@ private:
 /// AddN and ZerosLike, whose other rules are for tensors.
 Outputs addLists(Node &node);
 Outputs zerosLikeList(Node &node);
-
-/// An empty list of `type`.
-Expr createEmptyList(ExprBuilder &builder, Type type);
 
 } // namespace mlir::graft::tf
 

@@ -1,5 +1,6 @@
 #include "Rules.h"
 
+#include "Derivatives.h"
 #include "List.h"
 #include "graft/TensorFlow/Legalize/Passes.h"
 #include "graft/TensorFlow/Variables.h"
@@ -22,6 +23,8 @@ const RuleTable &getRules() {
     table.addFamily("Elementwise gradients", addGradientRules);
     table.addFamily("Elementwise", addElementwiseRules);
     table.addFamily("Fourier transforms", addFourierRules);
+    table.addFamily("Graft's own, for [gradients](gradients.md)",
+                    addGradientRequestRules);
     table.addFamily("Image sizes", addResizeRules);
     table.addFamily("Image warps", addWarpRules);
     table.addFamily("Indexing", addIndexingRules);

@@ -108,7 +108,8 @@ static Expr scanLogarithms(Expr narrow, int64_t axis) {
                 now[1]
                     .padAlong(axis, nothing, now[0], builder.index(0))
                     .sliceAlong(axis, builder.index(0), size);
-            Expr high = max(now[1], earlier), low = min(now[1], earlier);
+            // A tie must send the two gradients to different operands.
+            Expr high = max(now[1], earlier), low = min(earlier, now[1]);
             return Exprs{now[0] * 2, select(isInf(high), high,
                                             high + log1p(exp(low - high)))};
           })

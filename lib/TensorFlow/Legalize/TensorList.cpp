@@ -5,13 +5,13 @@
 
 namespace mlir::graft::tf {
 
-static List createList(Node &node, unsigned shape, Expr length, Expr limit) {
+static List createLimited(Node &node, unsigned shape, Expr length, Expr limit) {
   return List::create(node, "element_dtype", shapeInput(node, shape), length,
                       limit);
 }
 
 static List createUnlimited(Node &node, unsigned shape, Expr length) {
-  return createList(node, shape, length, node.index(-1));
+  return createLimited(node, shape, length, node.index(-1));
 }
 
 static Outputs fromTensor(Node &node) {
@@ -88,7 +88,7 @@ static Outputs stack(Node &node) {
 //===----------------------------------------------------------------------===//
 
 static Outputs optionalFromValue(Node &node) {
-  List list(node, createEmptyList(node, node.resultType()),
+  List list(node, createList(node.index(0), node.resultType()),
             node.lists.getFamily(node.op));
   list.write(node.index(0), node[0], /*grow=*/true);
   return list.value();
@@ -105,14 +105,14 @@ static Outputs optionalGetValue(Node &node) {
 
 void addTensorListRules(RuleTable &table) {
   table.add("EmptyTensorList", [](Node &node) {
-    return createList(node, 0, node.index(0), indexInput(node, 1)).value();
+    return createLimited(node, 0, node.index(0), indexInput(node, 1)).value();
   });
   table.add("OptionalFromValue", optionalFromValue);
   table.add("OptionalGetValue", optionalGetValue);
   table.add("OptionalHasValue",
             [](Node &node) { return List(node).length() > 0; });
   table.add("OptionalNone", [](Node &node) {
-    return createEmptyList(node, node.resultType());
+    return createList(node.index(0), node.resultType());
   });
   table.add("TensorListConcat", [](Node &node) {
     return List(node).concat(

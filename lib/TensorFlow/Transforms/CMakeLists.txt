@@ -18,6 +18,7 @@ graft_library(GraftNodeTransforms
   Steps.cpp
   Threading.cpp
   UndoOptimizations.cpp
+  WatchInputs.cpp
   LINKS
   GraftOpTable
   GraftSupport

@@ -53,7 +53,7 @@ static constexpr RankPattern kPatterns[] = {
     {"r:r", "Abs Acos Acosh Angle Asin Asinh Atan Atanh Cast Ceil "
             "CheckNumerics ComplexAbs Conj "
             "Cos Cosh Elu EnsureShape Erf Erfc Exp Expm1 "
-            "FakeQuantWithMinMaxArgs Floor Identity Imag "
+            "FakeQuantWithMinMaxArgs Floor GraftWatch Identity Imag "
             "Invert IsFinite IsInf IsNan LeakyRelu Log Log1p LogSoftmax "
             "LogicalNot Neg OnesLike "
             "PlaceholderWithDefault Real Reciprocal Relu Relu6 Rint Round "

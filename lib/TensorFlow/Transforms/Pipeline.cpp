@@ -15,9 +15,11 @@ void buildNodesToRegionsPipeline(OpPassManager &passes,
       {.inputs = llvm::to_vector(options.inputs),
        .outputs = llvm::to_vector(options.outputs),
        .inputShapes = llvm::to_vector(options.inputShapes),
-       .signatures = llvm::to_vector(options.signatures)}));
+       .signatures = llvm::to_vector(options.signatures),
+       .grad = llvm::to_vector(options.grad)}));
   passes.addPass(createPruneLibraryPass());
   passes.addPass(createRaiseDataflowPass());
+  passes.addNestedPass<func::FuncOp>(createWatchInputsPass());
   passes.addPass(createInlineFunctionsPass());
   passes.addPass(createLiftVariablesPass());
   passes.addNestedPass<func::FuncOp>(createSimplifyMessagesPass());

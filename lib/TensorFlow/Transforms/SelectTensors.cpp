@@ -1,9 +1,12 @@
 #include "Signatures.h"
+#include "graft/Dialect/TG/Transforms/Passes.h"
 #include "graft/Support/Text.h"
+#include "graft/TensorFlow/Gradients.h"
 #include "graft/TensorFlow/OpTable.h"
 #include "graft/TensorFlow/Transforms/GraphPorts.h"
 #include "graft/TensorFlow/Transforms/NodeUtils.h"
 #include "graft/TensorFlow/Transforms/Passes.h"
+#include "graft/TensorFlow/Variables.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -55,6 +58,8 @@ private:
   FailureOr<SmallVector<OpResult>> findTensors(ArrayRef<Port> ports,
                                                StringRef flag);
   FailureOr<SmallVector<OpResult>> findOutputs();
+  LogicalResult addGradients(SmallVector<OpResult> &outputs,
+                             SmallVector<Attribute> &resultAttrs);
   LogicalResult readShapes();
   void createMain(ArrayRef<OpResult> outputs, ValueRange effects);
   LogicalResult feed(OpResult tensor, const Port &port = {});
@@ -155,6 +160,43 @@ FailureOr<SmallVector<OpResult>> Selection::findOutputs() {
            << "no numeric tensor is left unconsumed, so the outputs cannot be "
               "inferred; name them with --outputs";
   return outputs;
+}
+
+LogicalResult Selection::addGradients(SmallVector<OpResult> &outputs,
+                                      SmallVector<Attribute> &resultAttrs) {
+  FailureOr<SmallVector<OpResult>> xs = findTensors(request.grad, "--grad");
+  if (failed(xs) || xs->empty())
+    return xs;
+  if (outputs.size() != 1)
+    return emitError(graph.getLoc())
+           << "--grad needs one output, a scalar, but there are "
+           << outputs.size() << "; choose it with --outputs";
+  SmallVector<Value> inputs{outputs.front()};
+  SmallVector<Type> elements, types;
+  for (auto [x, port] : llvm::zip_equal(*xs, request.grad)) {
+    auto node = cast<tg::NodeOp>(x.getOwner());
+    TensorType held = isVariable(node) ? getDeclaredType(node) : nullptr;
+    inputs.push_back(x);
+    elements.push_back(held ? held.getElementType() : getFedElementType(x));
+    types.push_back(UnrankedTensorType::get(elements.back()));
+    resultAttrs.push_back(getNameAttrs(
+        x,
+        (tg::kGradientPrefix + (port.key.empty() ? getTensorName(x) : port.key))
+            .str()));
+  }
+  ArrayAttr dtypes = builder.getTypeArrayAttr(elements);
+  DictionaryAttr attrs = builder.getDictionaryAttr(
+      {{"Tout", dtypes},
+       {"Txs", dtypes},
+       {"Tys", builder.getTypeArrayAttr(getValueElementType(inputs.front()))}});
+  // No node's name has a colon, so this one is free.
+  std::string name = getTensorName(outputs.front()) + "/gradients";
+  auto end = OpBuilder::atBlockEnd(&graph.getRegion().front());
+  auto gradients =
+      tg::NodeOp::create(end, inputs.front().getLoc(), types, inputs,
+                         kGradientsOp, name, attrs, nullptr);
+  llvm::append_range(outputs, gradients->getOpResults());
+  return success();
 }
 
 LogicalResult Selection::readShapes() {
@@ -273,6 +315,8 @@ LogicalResult Selection::apply() {
   for (auto [index, tensor] : llvm::enumerate(*outputs))
     resultAttrs.push_back(getNameAttrs(
         tensor, request.outputs.empty() ? "" : request.outputs[index].key));
+  if (failed(addGradients(*outputs, resultAttrs)))
+    return failure();
 
   createMain(*outputs, *effects);
   for (auto [tensor, port] : llvm::zip_equal(*inputs, request.inputs))
@@ -345,6 +389,10 @@ struct SelectTensorsPass : impl::SelectTensorsPassBase<SelectTensorsPass> {
                 "@main";
     auto getName = [](FunctionOpInterface entry) { return entry.getName(); };
     FunctionOpInterface first = entries.front();
+    if (!grad.empty())
+      return emitError(first.getLoc())
+             << "@" << first.getName()
+             << " is no longer a graph; differentiate it with --tg-grad";
     if (inputShapes.empty() && matchesNames(inputs, first.getArgAttrsAttr()) &&
         matchesNames(outputs, first.getResAttrsAttr()) &&
         (signatures.empty() ||
@@ -364,7 +412,7 @@ struct SelectTensorsPass : impl::SelectTensorsPassBase<SelectTensorsPass> {
       return emitError(graphs[1].getLoc())
              << "this is a second tg.graph; keep one to a module";
     FailureOr<std::vector<Request>> requests =
-        takeRequests(module, {signatures, inputs, outputs, inputShapes});
+        takeRequests(module, {signatures, inputs, outputs, inputShapes, grad});
     if (failed(requests))
       return failure();
     freeName(module, kMainFunction);

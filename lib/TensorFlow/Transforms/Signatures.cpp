@@ -51,6 +51,8 @@ static Request makeRequest(tg::SignatureOp signature, const Choices &choices) {
 
   for (StringRef name : inputs)
     request.inputs.push_back(findPort(name, inputTensors, shapes));
+  for (StringRef name : choices.grad)
+    request.grad.push_back(findPort(name, inputTensors));
   for (StringRef name : outputs) {
     if (name.consume_front("^"))
       request.effects.emplace_back(name);
@@ -121,7 +123,8 @@ makeRequests(ArrayRef<tg::SignatureOp> signatures, const Choices &choices,
         llvm::filter_to_vector(choices.inputShapes, [&](StringRef option) {
           return isFor(signature, option);
         });
-    requests.push_back(makeRequest(signature, {{}, {}, {}, shapes}));
+    requests.push_back(
+        makeRequest(signature, {{}, {}, {}, shapes, choices.grad}));
   }
   return requests;
 }

@@ -24,13 +24,15 @@ struct Request {
   SmallVector<std::string> effects;
   /// As in "x:0=1x?x3".
   SmallVector<std::string> inputShapes;
+  /// What to differentiate the output by.
+  SmallVector<Port> grad;
   /// All that the signature has, for a user who misspells one.
   SmallVector<StringRef> keys;
 };
 
 /// The options of --graft-select-tensors.
 struct Choices {
-  ArrayRef<std::string> signatures, inputs, outputs, inputShapes;
+  ArrayRef<std::string> signatures, inputs, outputs, inputShapes, grad;
 };
 
 /// Gives at least one request, and erases the module's signatures.

@@ -1,6 +1,7 @@
 #include "Threading.h"
 
 #include "graft/Dialect/TG/IR/NodeName.h"
+#include "graft/TensorFlow/Gradients.h"
 #include "graft/TensorFlow/OpTable.h"
 #include "graft/TensorFlow/Variables.h"
 
@@ -80,7 +81,9 @@ private:
   }
   State getState(Variable *variable);
   Value getIsSet(Variable *variable, Location location);
+  void watchVariables();
   Value read(Variable *variable, Operation *reader);
+  Value readValue(Variable *variable, Operation *reader);
   void checkElements(Operation *op, Value value, const Variable &variable);
 
   /// Starts the error, unless there has been one.
@@ -99,6 +102,9 @@ private:
   /// Of the variables that have been updated by this point.
   States current;
   DenseMap<Value, Variable *> aliases;
+  /// For a variable that gradients are taken by, the tensor that collects them.
+  DenseMap<Variable *, Value> watches;
+  bool takesGradients = false;
   SmallVector<Operation *> replaced;
   bool hasFailed = false;
 };
@@ -127,7 +133,36 @@ Value Threader::getIsSet(Variable *variable, Location location) {
                                 getScalar(builder.getContext(), true));
 }
 
+void Threader::watchVariables() {
+  for (Value x : findDifferentiatedInputs(function)) {
+    takesGradients = true;
+    Variable *variable = lookup(x);
+    if (!variable || watches.contains(variable))
+      continue;
+    Value start = getState(variable).value;
+    builder.setInsertionPointAfterValue(start);
+    watches[variable] = createNode(builder, variable->location, kWatchOp, start,
+                                   getElementTypeOrSelf(start));
+  }
+}
+
+/// As in TensorFlow, a variable's gradient is the sum over all its reads, and
+/// none passes through an assignment.
 Value Threader::read(Variable *variable, Operation *reader) {
+  Value value = readValue(variable, reader), watch = watches.lookup(variable);
+  Type element = getElementTypeOrSelf(value);
+  if (watch && (!current.contains(variable) || isNode(reader, kGradientsOp)))
+    return watch;
+  if (watch)
+    return createNode(builder, reader->getLoc(), kReadOp, {value, watch},
+                      element);
+  if (takesGradients && current.contains(variable))
+    return createNode(builder, reader->getLoc(), "StopGradient", value,
+                      element);
+  return value;
+}
+
+Value Threader::readValue(Variable *variable, Operation *reader) {
   State state = getState(variable);
   if (!state.isSet)
     return state.value;
@@ -171,6 +206,7 @@ void Threader::readOperands(Operation *op) {
     auto node = dyn_cast<tg::NodeOp>(op);
     if (isa<tg::ResourceType>(getElementTypeOrSelf(operand.get())) &&
         !(node && (readsVariable(node.getOpType()) ||
+                   node.getOpType() == kGradientsOp ||
                    updatesVariables(node.getOpType()))))
       refuse(op) << (node ? node.getOpType() : "an output")
                  << " cannot take the handle of the variable '"
@@ -385,6 +421,7 @@ void Threader::threadBlock(Block &block) {
 }
 
 FailureOr<ThreadedFunction> Threader::run() {
+  watchVariables();
   threadBlock(function.front());
   readOperands(function.front().getTerminator());
   if (hasFailed)

@@ -25,6 +25,12 @@ struct SelectionOptions : PassPipelineOptions<SelectionOptions> {
       llvm::cl::desc("Shapes of inputs, as in x=1x?x3 or x=scalar")};
   ListOption<std::string> signatures{*this, "signatures",
                                      llvm::cl::desc("Signatures to compile")};
+  ListOption<std::string> grad{
+      *this, "grad", llvm::cl::desc("Tensors to differentiate the output by")};
+  Option<std::string> gradMemory{
+      *this, "grad-memory",
+      llvm::cl::desc("How gradients' memory grows with trips: linear or sqrt"),
+      llvm::cl::init("linear")};
 };
 
 /// From a `tg.graph` and its library to a `func.func` for each signature, or

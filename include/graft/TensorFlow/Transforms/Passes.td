@@ -35,7 +35,9 @@ def SelectTensorsPass : Pass<"graft-select-tensors", "::mlir::ModuleOp"> {
     ListOption<"inputShapes", "input-shapes", "std::string",
                "Shapes of inputs, as in x=1x?x3 or x=scalar">,
     ListOption<"signatures", "signatures", "std::string",
-               "Signatures to compile; default: serving_default, or the only one">
+               "Signatures to compile; default: serving_default, or the only one">,
+    ListOption<"grad", "grad", "std::string",
+               "Tensors or variables whose gradients follow the one output">
   ];
 }
 
@@ -74,6 +76,14 @@ def RaiseDataflowPass : Pass<"graft-raise-dataflow", "::mlir::ModuleOp"> {
     ```
   }];
   let dependentDialects = ["::mlir::func::FuncDialect"];
+}
+
+def WatchInputsPass : Pass<"graft-watch-inputs", "::mlir::func::FuncOp"> {
+  let summary = "Keep apart the tensors that gradients are taken by";
+  let description = [{
+    Puts a GraftWatch node between each such tensor and all its users, since
+    inlining and legalizing merge tensors that are equal.
+  }];
 }
 
 def InlineFunctionsPass : Pass<"graft-inline-functions", "::mlir::ModuleOp"> {

@@ -5,6 +5,21 @@ graft_library(GraftTGTransforms
   Expr.cpp
   FloatNeeds.cpp
   Formulas.cpp
+  Gradient/Activity.cpp
+  Gradient/Backward.cpp
+  Gradient/ControlFlow.cpp
+  Gradient/Elementwise.cpp
+  Gradient/EqualSizes.cpp
+  Gradient/Grad.cpp
+  Gradient/Indexing.cpp
+  Gradient/LinearAlgebra.cpp
+  Gradient/List.cpp
+  Gradient/ListValues.cpp
+  Gradient/Markers.cpp
+  Gradient/Reduction.cpp
+  Gradient/Regions.cpp
+  Gradient/Saving.cpp
+  Gradient/Segments.cpp
   IntegerRanges.cpp
   Invariants.cpp
   LegalizeDTypes.cpp

@@ -192,7 +192,8 @@ Expr Expr::reduceAll(tg::Reduction kind) const {
 //===----------------------------------------------------------------------===//
 
 Expr hypot(Expr x, Expr y) {
-  Expr larger = max(abs(x), abs(y)), ratio = min(abs(x), abs(y)) / larger;
+  // In this order, a tie sends the two gradients to different operands.
+  Expr larger = max(abs(x), abs(y)), ratio = min(abs(y), abs(x)) / larger;
   return select(isInf(x) | isInf(y), std::numeric_limits<double>::infinity(),
                 select(equal(larger, 0), 0, larger * sqrt(1 + ratio * ratio)));
 }

@@ -59,6 +59,33 @@ Expr scan(Reduction kind, Expr x, int64_t axis) {
 }
 
 //===----------------------------------------------------------------------===//
+// Lists
+//===----------------------------------------------------------------------===//
+
+Expr createList(Expr length, Type type) {
+  ExprBuilder &builder = length.builder();
+  return builder.create<tg::ListCreateOp>(
+      type ? type : builder.ops.getType<tg::ListType>(), length,
+      builder.index(-1), ValueRange(), DenseI64ArrayAttr());
+}
+
+Expr toListElement(Expr x) {
+  if (!x.isComplex())
+    return x;
+  int64_t last = x.rank();
+  return x.builder().concat({real(x).expand(last), imag(x).expand(last)}, last);
+}
+
+Expr fromListElement(Expr stored, Type dtype) {
+  if (!isa_and_present<ComplexType>(dtype))
+    return stored;
+  auto take = [&](int64_t part) {
+    return stored.gather(stored.builder().index(part), stored.rank() - 1);
+  };
+  return complex(take(0), take(1));
+}
+
+//===----------------------------------------------------------------------===//
 // Matrices
 //===----------------------------------------------------------------------===//
 

@@ -46,6 +46,12 @@ Expr scan(Reduction kind, Expr x, int64_t axis);
 
 inline Expr zerosLike(Expr x) { return x.like(0).broadcastTo(x.sizes()); }
 
+/// `length` unset elements, without a limit. By default it is a `!tg.list`.
+Expr createList(Expr length, Type type = {});
+/// A list holds complex numbers as real ones, with a last axis of 2.
+Expr toListElement(Expr x);
+Expr fromListElement(Expr stored, Type dtype);
+
 /// The conjugate transposes of matrices.
 Expr adjoint(Expr matrices);
 /// For each element of one of the matrices, its row less its column.

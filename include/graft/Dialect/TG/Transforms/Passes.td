@@ -138,6 +138,52 @@ def CheckNumericsPass : Pass<"tg-check-numerics", "::mlir::func::FuncOp"> {
   let dependentDialects = ["::mlir::graft::tg::TGDialect"];
 }
 
+defvar MemoryOption = Option<"memory", "memory", "std::string", [{"linear"}],
+                             "How a gradient's memory grows with a loop's trips: linear or sqrt">;
+
+def GradPass : Pass<"tg-grad", "::mlir::func::FuncOp"> {
+  let summary = "Differentiate in reverse mode";
+  let description = [{
+    Expects typed `tg` ops. Replaces each `tg.gradient` by the ops that compute
+    it, and leaves none of the ops that mark derivatives.
+
+    With `inputs`, or if it has no `tg.gradient`, the function must have one
+    output, a scalar. It then returns that, and its gradient for each of the
+    inputs, which by default are all that hold floats or complex numbers.
+
+    ```mlir
+    // Before
+    func.func @main(%x: tensor<f32>) -> tensor<f32> {
+      %y = tg.sin %x : tensor<f32>
+      return %y : tensor<f32>
+    }
+    // After
+    func.func @main(%x: tensor<f32>) -> (tensor<f32>, tensor<f32>) {
+      %y = tg.sin %x : tensor<f32>
+      %slope = tg.cos %x : tensor<f32>
+      %dx = tg.mul %one, %slope : tensor<f32>
+      return %y, %dx : tensor<f32>, tensor<f32>
+    }
+    ```
+  }];
+  let options = [
+    ListOption<"inputs", "inputs", "std::string",
+               "Arguments to differentiate by, each a tg.name or else a number">,
+    MemoryOption,
+  ];
+  let dependentDialects = ["::mlir::graft::tg::TGDialect"];
+}
+
+def ExpandGradientsPass
+    : Pass<"graft-expand-gradients", "::mlir::func::FuncOp"> {
+  let summary = "Compute the gradients that a function asks for";
+  let description = [{
+    As `--tg-grad`, but it never changes the function's results. Internal.
+  }];
+  let options = [MemoryOption];
+  let dependentDialects = ["::mlir::graft::tg::TGDialect"];
+}
+
 def SinkListUpdatesPass
     : Pass<"graft-sink-list-updates", "::mlir::func::FuncOp"> {
   let summary = "Update each list after its other uses";
