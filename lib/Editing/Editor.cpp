@@ -110,6 +110,9 @@ void Editor::attach(Operation *op, Block *block, Block::iterator position) {
   block->getOperations().insert(position, op);
   if (table)
     table->add(op);
+  // MLIR numbers a last op for free, but renumbers the block for two at once.
+  if (op == &block->back() && block->isOpOrderValid())
+    (void)block->front().isBeforeInBlock(op);
 }
 
 std::function<void()> Editor::detach(Operation *op) {

@@ -224,18 +224,16 @@ FailureOr<Values> bypass(Editor &editor, View &view) {
     return isa<tg::GraphOp>(op->getParentOp()) && !editor.getFrame(op);
   });
   auto edit = [&](View &skipped) -> FailureOr<Values> {
-    Values inputs = skipped.inputs;
-    if (failed(checkPairs(editor, inputs, skipped.outputs)))
+    // Consumers move first, so that no placeholder's unknown shape reaches
+    // them.
+    if (failed(
+            moveUses(editor, Move::Reroute, skipped.inputs, skipped.outputs)))
       return failure();
-    FailureOr<Values> placeholders = Values();
-    if (isAtTop)
-      placeholders = detachInputs(editor, skipped, /*keepsShapes=*/false);
-    if (failed(placeholders))
-      return failure();
-    // A passthrough is its own input, and its consumers get it back.
-    if (failed(moveUses(editor, Move::Reroute, inputs, skipped.outputs)))
-      return failure();
-    return placeholders;
+    if (!isAtTop)
+      return Values();
+    // The consumers of a passthrough have its input already.
+    skipped.passthroughs.clear();
+    return detachInputs(editor, skipped, /*keepsShapes=*/false);
   };
   return transactOn(editor, edit, view);
 }
