@@ -12,7 +12,7 @@ build_packages=(
   zlib1g-dev
 )
 test_packages=(
-  binutils glslang-tools libgmock-dev libgtest-dev python3-dev python3-venv
+  binutils glslang-tools graphviz libgmock-dev libgtest-dev python3-dev python3-venv
   vulkan-validationlayers
 )
 # TensorFlow is the tests' oracle. Graft itself never uses it.

@@ -4,7 +4,7 @@ target_link_libraries(graft-opt PRIVATE GraftCompiler)
 
 add_executable(graft-translate graft-translate.cpp)
 graft_use_mlir(graft-translate)
-target_link_libraries(graft-translate PRIVATE GraftExport GraftImport GraftLegalize)
+target_link_libraries(graft-translate PRIVATE GraftDrawing GraftExport GraftImport GraftLegalize)
 
 add_executable(graft-compile graft-compile.cpp)
 target_link_libraries(graft-compile PRIVATE graft_compiler)

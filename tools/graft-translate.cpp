@@ -1,4 +1,5 @@
 #include "graft/Dialect/TG/IR/TGDialect.h"
+#include "graft/Drawing/Dot.h"
 #include "graft/Support/Text.h"
 #include "graft/TensorFlow/Export.h"
 #include "graft/TensorFlow/Import.h"
@@ -59,6 +60,10 @@ int main(int argc, char **argv) {
       "checkpoint", llvm::cl::desc("Where the variables are saved"));
   static llvm::cl::opt<bool> text("text",
                                   llvm::cl::desc("Export a GraphDef as text"));
+  static llvm::cl::opt<unsigned> maxOps(
+      "max-ops", llvm::cl::init(graft::draw::kDefaultMaxOps),
+      llvm::cl::desc("Close a picture's scopes to keep to about this many "
+                     "shapes; 0 opens them all"));
   Importer importModel = [](llvm::MemoryBufferRef file, MLIRContext *context) {
     return graft::tf::importModel(file, {tags, checkpoint}, context);
   };
@@ -76,6 +81,13 @@ int main(int argc, char **argv) {
         return graft::tf::exportGraphDef(module, stream,
                                          text ? GraphDefFormat::Text
                                               : GraphDefFormat::Binary);
+      }));
+  TranslateRegistration exportDot(
+      "export-dot", "Write a picture for Graphviz",
+      translateWith(importModel, [](ModuleOp module, raw_ostream &stream) {
+        graft::edit::Editor editor(module);
+        graft::draw::writeDot(editor, {.maxOps = maxOps}, stream);
+        return success();
       }));
   // Like --help, this ends the program before it waits for an input.
   llvm::cl::opt<bool> listOps(

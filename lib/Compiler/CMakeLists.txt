@@ -8,6 +8,7 @@ graft_library(GraftCompiler
   VariablePorts.cpp
   LINKS
   GraftConversion
+  GraftDrawing
   GraftEditing
   GraftExport
   GraftImport

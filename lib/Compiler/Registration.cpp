@@ -9,6 +9,7 @@
 #include "graft/Kernels/Passes.h"
 #include "graft/Target/Passes.h"
 #include "graft/TensorFlow/Legalize/Passes.h"
+#include "graft/TensorFlow/ToNodes/Passes.h"
 #include "graft/TensorFlow/Transforms/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -45,6 +46,7 @@ void registerPasses() {
   registerTargetPasses();
   tf::registerNodesToRegionsPasses();
   tf::registerLegalizePasses();
+  tf::registerToNodesPasses();
   tg::registerTGPasses();
   registerFromNodesPipeline();
 }

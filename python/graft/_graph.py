@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import operator
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NoReturn, TypeAlias
 
-from graft import _scopes
+from graft import _picture, _scopes
 from graft._attributes import encode_attributes
 from graft._error import Error
 from graft._files import replace_file
@@ -110,6 +111,25 @@ class Graph:
     def _require_whole(self) -> None:
         if self._root is not self:
             raise ValueError(f"'{self._name}' is a library function; use the graph that holds it")
+
+    # Pictures
+
+    def to_dot(self, highlight: Iterable[Operation] = (), max_ops: int = _picture.MAX_OPS) -> str:
+        """A picture in Graphviz's language, with scopes, loops and calls as boxes.
+
+        Args:
+            highlight: Ops of this graph to colour.
+            max_ops: Boxes are closed to keep to about this many shapes. With 0, none is.
+        """
+        ops = self._get_op_handles(highlight)
+        return str(call("draw", self._model, self._handle, ops, operator.index(max_ops)))
+
+    def to_svg(self, highlight: Iterable[Operation] = (), max_ops: int = _picture.MAX_OPS) -> str:
+        """The picture of `to_dot`, laid out. Raises graft.Error if Graphviz is not installed."""
+        return _picture.render_svg(self.to_dot(highlight, max_ops))
+
+    def _repr_svg_(self) -> str | None:
+        return _picture.show_in_notebook(self.to_svg)
 
     # Finding things
 

@@ -28,8 +28,14 @@ def test_the_reference_is_current():
         ("a lowering", ["lib/Conversion"]),
         (
             "a use by the importer",
-            ["lib/TensorFlow", "lib/Dialect/TG/Transforms", "include/graft/Dialect/TG/Transforms"],
+            [
+                "lib/TensorFlow/Legalize",
+                "lib/TensorFlow/Transforms",
+                "lib/Dialect/TG/Transforms",
+                "include/graft/Dialect/TG/Transforms",
+            ],
         ),
+        ("an export", ["lib/TensorFlow/ToNodes"]),
     ],
 )
 def test_no_op_misses_a_duty(duty, folders):

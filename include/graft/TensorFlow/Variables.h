@@ -21,6 +21,9 @@ inline constexpr llvm::StringLiteral kUpdatesAttr = "tg.updates";
 /// The NoOp of an exported graph that gives its variables their saved values.
 inline constexpr llvm::StringLiteral kRestoreNode = "restore_saved_values";
 
+/// After a variable's name, gives that of the Const with its saved value.
+inline constexpr llvm::StringLiteral kSavedValueSuffix = "/saved_value";
+
 /// Whether `op`, which may be null, declares a resource or reference variable.
 bool isVariable(Operation *op);
 

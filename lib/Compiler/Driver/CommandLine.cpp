@@ -46,7 +46,9 @@ static llvm::Error writeOutput(llvm::StringRef path, llvm::StringRef bytes) {
 
 static int compileToFile(const std::string &model, const Flags &flags) {
   std::string path = flags.outputPath;
-  if (path.empty() && flags.emitsText())
+  if (path.empty() && flags.lastPhase == Flags::Phase::GraphDef)
+    return fail("no output file is named; add -o OUT.pb");
+  if (path.empty() && flags.stopsEarly())
     path = "-";
   if (path.empty() && !flags.report)
     return fail("no output file is named; add -o OUT.graft");

@@ -6,6 +6,7 @@
 #include "graft/Dialect/TG/IR/NodeOps.h"
 #include "graft/Dialect/TG/Transforms/Passes.h"
 #include "graft/Support/Text.h"
+#include "graft/TensorFlow/Export.h"
 #include "mlir/Pass/PassManager.h"
 
 namespace mlir::graft {
@@ -49,6 +50,11 @@ static LogicalResult runPhases(ModuleOp module, const Flags &flags,
   if (flags.lastPhase != Flags::Phase::Nodes &&
       failed(runFrontend(module, flags)))
     return failure();
+  if (flags.lastPhase == Flags::Phase::GraphDef)
+    return tf::exportGraphDef(module, output,
+                              StringRef(flags.outputPath).ends_with(".pbtxt")
+                                  ? tf::GraphDefFormat::Text
+                                  : tf::GraphDefFormat::Binary);
   if (flags.lastPhase != Flags::Phase::Backend) {
     module->print(output);
     return success();

@@ -80,6 +80,7 @@ static bool setEmit(Flags &flags, StringRef value) {
   flags.lastPhase = llvm::StringSwitch<Flags::Phase>(value)
                         .Case("nodes", Flags::Phase::Nodes)
                         .Case("tg", Flags::Phase::TG)
+                        .Case("graphdef", Flags::Phase::GraphDef)
                         .Default(Flags::Phase::Backend);
   flags.backend.stopAt = llvm::StringSwitch<Stage>(value)
                              .Case("linalg", Stage::Linalg)
@@ -88,7 +89,7 @@ static bool setEmit(Flags &flags, StringRef value) {
                              .Case("asm", Stage::Assembly)
                              .Case("spirv", Stage::SPIRV)
                              .Default(Stage::Module);
-  return flags.emitsText();
+  return flags.stopsEarly();
 }
 
 static constexpr Flag kFlags[] = {
@@ -148,8 +149,9 @@ static constexpr Flag kFlags[] = {
     {"--max-host-elements", "N",
      "Tensors of at most N elements are kept in host registers. Default: 16.",
      setMaxHostElements},
-    {"--emit", "nodes|tg|linalg|kernels|llvm|asm|spirv",
-     "Stop after a phase, and write its result as text.", setEmit},
+    {"--emit", "nodes|tg|graphdef|linalg|kernels|llvm|asm|spirv",
+     "Stop after a phase, and write its result as text, or as a GraphDef.",
+     setEmit},
     {"--report", "",
      "Describe the conversions, the kernels and where each runs.",
      enable<&Flags::report>},

@@ -12,9 +12,9 @@ namespace mlir::graft {
 /// What the flags ask for.
 struct Flags {
   /// How far compilation goes. The back end has stages of its own.
-  enum class Phase { Description, Nodes, TG, Backend };
+  enum class Phase { Description, Nodes, TG, GraphDef, Backend };
 
-  bool emitsText() const {
+  bool stopsEarly() const {
     return lastPhase != Phase::Backend ||
            backend.stopAt != BackendOptions::Stage::Module;
   }

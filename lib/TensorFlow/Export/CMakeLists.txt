@@ -5,4 +5,5 @@ graft_library(GraftExport
   LibraryExporter.cpp
   LINKS
   GraftImport
+  GraftToNodes
 )

@@ -2,9 +2,11 @@
 
 #include "BodyExporter.h"
 #include "LibraryExporter.h"
+#include "graft/TensorFlow/ToNodes/Passes.h"
 #include "graft/TensorFlow/Variables.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
-#include "llvm/ADT/StringSet.h"
+#include "mlir/Pass/PassManager.h"
 
 #include <google/protobuf/text_format.h>
 
@@ -28,6 +30,8 @@ private:
   llvm::StringMap<pb::Node *> nodes;
   /// For each variable, the Const that an earlier export made for it.
   DenseMap<StringRef, tg::NodeOp> constants;
+  /// The value of each Const, by its name.
+  DenseMap<StringRef, Attribute> values;
 };
 
 } // namespace
@@ -38,6 +42,9 @@ RestoreBuilder::RestoreBuilder(tg::GraphOp graph,
     : attributes(attributes), proto(proto) {
   for (pb::Node &node : *proto.mutable_node())
     nodes[node.name()] = &node;
+  for (auto node : graph.getOps<tg::NodeOp>())
+    if (node.getOpType() == "Const")
+      values[node.getNodeName()] = node.getNodeAttrs().get("value");
   for (Assignment &assignment : findRestoredConstants(graph))
     constants[getVariableName(assignment.variable)] =
         assignment.source.getDefiningOp<tg::NodeOp>();
@@ -68,8 +75,11 @@ LogicalResult RestoreBuilder::restore(tg::NodeOp variable, ElementsAttr value) {
   tg::NodeOp old = constants.lookup(getVariableName(variable));
   if (old && old.getNodeAttrs().get("value") == value)
     return success();
-  pb::Node &constant =
-      old ? *nodes[old.getNodeName()] : addNode(name + "/saved_value", "Const");
+  std::string source =
+      old ? old.getNodeName().str() : name + kSavedValueSuffix.str();
+  pb::Node &constant = old || values.lookup(source) == value
+                           ? *nodes[source]
+                           : addNode(source, "Const");
   auto dtype = TypeAttr::get(value.getElementType());
   if (!setAttr(constant, "dtype", dtype) || !setAttr(constant, "value", value))
     return emitError(variable.getLoc())
@@ -187,6 +197,14 @@ static LogicalResult write(pb::Graph &proto, GraphDefFormat format,
 
 LogicalResult exportGraphDef(ModuleOp module, raw_ostream &stream,
                              GraphDefFormat format) {
+  OwningOpRef<ModuleOp> copy;
+  if (!module.getOps<func::FuncOp>().empty()) {
+    module = *(copy = module.clone());
+    PassManager passes(module.getContext());
+    passes.addPass(createToNodesPass());
+    if (failed(passes.run(module)))
+      return failure();
+  }
   auto graphs = module.getOps<tg::GraphOp>();
   if (!llvm::hasSingleElement(graphs))
     return emitError(module.getLoc())

@@ -1,6 +1,7 @@
 #include "../Compile.h"
 #include "Calls.h"
 #include "graft/Compiler/Frontend.h"
+#include "graft/Drawing/Dot.h"
 #include "graft/TensorFlow/Export.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
 
@@ -84,6 +85,13 @@ void addModelCalls(Calls &calls) {
   });
   calls.add("copy", [](Editor *editor) { return open(editor->snapshot()); });
   calls.add("write", write);
+  calls.add("draw", [](Editor *editor, Block *body, edit::Ops highlighted,
+                       int64_t maxOps) {
+    std::string dot;
+    llvm::raw_string_ostream stream(dot);
+    draw::writeDot(*editor, {body, highlighted, maxOps}, stream);
+    return dot;
+  });
   calls.add("compile", compileBytecode);
 }
 

@@ -1,0 +1,1 @@
+graft_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name=ToNodes)

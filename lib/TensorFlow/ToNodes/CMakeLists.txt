@@ -1,0 +1,20 @@
+graft_library(GraftToNodes
+  Elementwise.cpp
+  Emitter.cpp
+  GraphWriter.cpp
+  Indexing.cpp
+  LinearAlgebra.cpp
+  List.cpp
+  ListFlow.cpp
+  Ports.cpp
+  Random.cpp
+  Reduction.cpp
+  Search.cpp
+  Shape.cpp
+  ThreadState.cpp
+  ToNodes.cpp
+  LINKS
+  GraftNodeTransforms
+  GraftOpTable
+  GraftTGTransforms
+)
