@@ -7,7 +7,7 @@ graft.function builds a graph from NumPy-style code instead, with the ops of thi
 """
 
 from graft import linalg, nn, random
-from graft._compile import compile
+from graft._compile import compile, convert
 from graft._error import Error
 from graft._graph import Graph, get_default_graph
 from graft._module import Function, Module, Statistics, load
@@ -44,6 +44,7 @@ __all__ = [
     "compile",
     "cond",
     "control_dependencies",
+    "convert",
     "device",
     "function",
     "get_default_graph",

@@ -14,6 +14,8 @@ from graft._module import Module, encode, load_native
 from graft._native import load_compiler
 from graft._tensor import Tensor
 
+_SWITCHES = ("narrow_int64", "check_numerics", "report")
+
 
 def compile(
     model: str | os.PathLike[str] | Graph,
@@ -67,38 +69,101 @@ def compile(
         threads: As for graft.load.
         device: As for graft.load.
     """
-    values = {
-        "inputs": _join(_name_all(model, inputs)),
-        "outputs": _join(_name_all(model, outputs)),
-        "signature": _join(signature),
-        "tags": _join(tags),
-        "checkpoint": checkpoint and os.fspath(checkpoint),
-        "target": target,
-        "grad": _join(grad),
-        "grad-memory": grad_memory,
-        "floatx": None if floatx is None else _name_dtype(floatx),
-        "floatx-exempt": floatx_exempt,
-        "vulkan-profile": vulkan_profile,
-        "cpu": cpu,
-        "max-host-elements": max_host_elements,
-    }
-    flags = [f"--{name}={value}" for name, value in values.items() if value is not None]
-    for name, shape in (input_shapes or {}).items():
-        flags.append(f"--input-shape={_name(model, name)}={_spell(shape)}")
-    switches = {"narrow-int64": narrow_int64, "check-numerics": check_numerics, "report": report}
-    flags += [f"--{name}" for name, is_on in switches.items() if is_on]
+    contents, findings = _run_compiler(
+        model,
+        inputs=inputs,
+        outputs=outputs,
+        signature=signature,
+        tags=tags,
+        checkpoint=checkpoint,
+        input_shapes=input_shapes,
+        grad=grad,
+        grad_memory=grad_memory,
+        floatx=floatx,
+        floatx_exempt=floatx_exempt,
+        narrow_int64=narrow_int64,
+        check_numerics=check_numerics,
+        target=target,
+        vulkan_profile=vulkan_profile,
+        cpu=cpu,
+        max_host_elements=max_host_elements,
+        report=report,
+    )
+    origins = dict(model._origins) if isinstance(model, Graph) else {}
+    return Module(load_native(contents, threads, device), findings, origins)
 
-    encoded = tuple(map(encode, flags))
+
+def convert(
+    model: str | os.PathLike[str] | Graph,
+    *,
+    inputs: str | Tensor | Sequence[str | Tensor] | None = None,
+    outputs: Elements | None = None,
+    signature: str | Sequence[str] | None = None,
+    tags: str | Sequence[str] | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    input_shapes: Mapping[Any, str | Sequence[int | None]] | None = None,
+    grad: str | Sequence[str] | None = None,
+    grad_memory: Literal["linear", "sqrt"] = "linear",
+    floatx: DTypeLike | None = None,
+    floatx_exempt: str | None = None,
+    narrow_int64: bool = False,
+    check_numerics: bool = False,
+) -> Graph:
+    """What graft.compile would compile, as a graph that TensorFlow can run. Raises graft.Error.
+
+    It is cut, simplified, differentiated and converted as the arguments say, which are those of
+    graft.compile. Its inputs and outputs keep their names.
+    """
+    contents, _ = _run_compiler(
+        model,
+        inputs=inputs,
+        outputs=outputs,
+        signature=signature,
+        tags=tags,
+        checkpoint=checkpoint,
+        input_shapes=input_shapes,
+        grad=grad,
+        grad_memory=grad_memory,
+        floatx=floatx,
+        floatx_exempt=floatx_exempt,
+        narrow_int64=narrow_int64,
+        check_numerics=check_numerics,
+        emit="graphdef",
+    )
+    return Graph.load(contents)
+
+
+def _list_flags(model: object, **options: Any) -> list[str]:
+    shapes = options.pop("input_shapes") or {}
+    for name in ("inputs", "outputs", "grad"):
+        options[name] = _join(_name_all(model, options[name]))
+    for name in ("signature", "tags"):
+        options[name] = _join(options[name])
+    options["checkpoint"] = options["checkpoint"] and os.fspath(options["checkpoint"])
+    if options["floatx"] is not None:
+        options["floatx"] = _name_dtype(options["floatx"])
+    flags = [f"--input-shape={_name(model, name)}={_spell(each)}" for name, each in shapes.items()]
+    for name, value in options.items():
+        flag = "--" + name.replace("_", "-")
+        if name in _SWITCHES:
+            flags += [flag] if value else []
+        elif value is not None:
+            flags.append(f"{flag}={value}")
+    return flags
+
+
+def _run_compiler(model: str | os.PathLike[str] | Graph, **options: Any) -> tuple[bytes, str]:
+    """Gives the compiler's output and its report."""
+    encoded = tuple(map(encode, _list_flags(model, **options)))
     if not isinstance(model, Graph):
         contents, findings, warned = load_compiler().compile(encode(model), encoded)
-    elif tags or checkpoint:
+    elif options["tags"] or options["checkpoint"]:
         raise Error("a graph has its variables already; give tags and checkpoint to Graph.load")
     else:
         contents, findings, warned = _compile_graph(model, encoded)
     if warned:
-        warnings.warn(warned.removeprefix("warning: "), stacklevel=2)
-    origins = dict(model._origins) if isinstance(model, Graph) else {}
-    return Module(load_native(contents, threads, device), findings, origins)
+        warnings.warn(warned.removeprefix("warning: "), stacklevel=3)
+    return contents, findings
 
 
 def _compile_graph(graph: Graph, flags: tuple[bytes, ...]) -> Any:

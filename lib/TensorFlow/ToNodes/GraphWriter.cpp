@@ -210,15 +210,26 @@ void BodyWriter::writeControlFlow(Operation *op) {
   copies.map(op->getResults(), node.getResults());
 }
 
-/// Ports have the first choice. Of the nodes from one location, the last stands
-/// for the whole.
+/// Whether `node` gives a tensor that leaves the nodes from its location.
+static bool givesResult(tg::NodeOp node) {
+  auto isElsewhere = [&](Operation *user) {
+    return isNamed(user) ||
+           tg::getNodeName(user->getLoc()) != tg::getNodeName(node.getLoc());
+  };
+  ResultRange outputs = node.getOutputs();
+  return !outputs.empty() && node.getOpType() != "Const" &&
+         (outputs.use_empty() || llvm::any_of(outputs.getUsers(), isElsewhere));
+}
+
+/// Ports have the first choice. Of the nodes from one location, the last that
+/// gives a result stands for the whole.
 static void nameNodes(ArrayRef<tg::NodeOp> nodes, Names &names,
                       const std::string &prefix) {
   llvm::StringMap<tg::NodeOp> lastByName;
   for (tg::NodeOp node : nodes)
     if (isNamed(node))
       node.setNodeName(names.take(prefix + node.getNodeName()));
-    else if (node.getOpType() != "Const" ||
+    else if (givesResult(node) ||
              !lastByName.contains(tg::getNodeName(node.getLoc())))
       lastByName[tg::getNodeName(node.getLoc())] = node;
   for (tg::NodeOp node : nodes) {

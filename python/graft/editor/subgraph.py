@@ -7,6 +7,7 @@ import operator
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
+from graft import _picture
 from graft._graph import Graph, get_default_graph
 from graft._native import call
 from graft._operation import Operation
@@ -194,6 +195,16 @@ class SubGraphView:
     def remove_unused_ops(self, control_inputs: bool = True) -> SubGraphView:
         """Keeps the members that follow an input or lead to an output."""
         return self.copy()._assign(call("remove_unused_ops", self._encode(), bool(control_inputs)))
+
+    def to_dot(self, max_ops: int = _picture.MAX_OPS) -> str:
+        """As Graph.to_dot, with the view's ops highlighted."""
+        return (self._graph or Graph()).to_dot(self._ops, max_ops)
+
+    def to_svg(self, max_ops: int = _picture.MAX_OPS) -> str:
+        return _picture.render_svg(self.to_dot(max_ops))
+
+    def _repr_svg_(self) -> str | None:
+        return _picture.show_in_notebook(self.to_svg)
 
     def __bool__(self) -> bool:
         return self._graph is not None
