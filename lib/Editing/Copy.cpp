@@ -9,6 +9,7 @@
 #include "graft/TensorFlow/OpTable.h"
 #include "graft/TensorFlow/Transforms/GraphPorts.h"
 #include "graft/TensorFlow/Transforms/NodeUtils.h"
+#include "graft/TensorFlow/Variables.h"
 
 namespace mlir::graft::edit {
 
@@ -34,7 +35,9 @@ static void setName(Operation *op, StringRef name) {
 static Operation *copyTypedOp(const Destination &destination, Operation *op,
                               ValueRange inputs, StringRef name) {
   IRMapping mapping;
-  mapping.map(getInputs(op), inputs);
+  for (auto [from, to] : llvm::zip(getInputs(op), inputs))
+    mapping.map(from,
+                destination.editor.conform(to, from.getType(), op->getBlock()));
   Operation *copy = op->clone(mapping);
   copy->walk([&](Operation *inner) {
     StringRef own = getName(inner);
@@ -43,6 +46,26 @@ static Operation *copyTypedOp(const Destination &destination, Operation *op,
   });
   destination.editor.insert(copy, op->getBlock());
   return copy;
+}
+
+/// Two models may each have a variable of one name, which must not become one.
+static void keepVariableApart(tg::NodeOp variable, Block *graph) {
+  Attribute saved = variable->getDiscardableAttr(tf::kSavedAttr);
+  if (!saved || !tf::isVariable(variable))
+    return;
+  DenseSet<StringRef> taken;
+  for (auto other : graph->getOps<tg::NodeOp>())
+    if (tf::isVariable(other) &&
+        other->getDiscardableAttr(tf::kSavedAttr) != saved)
+      taken.insert(tf::getVariableName(other));
+  StringRef name = tf::getVariableName(variable);
+  for (unsigned suffix = 1; taken.contains(tf::getVariableName(variable));
+       ++suffix) {
+    NamedAttrList attrs(variable.getNodeAttrs());
+    attrs.set("shared_name", StringAttr::get(variable.getContext(),
+                                             name + "_" + Twine(suffix)));
+    variable.setNodeAttrsAttr(attrs.getDictionary(variable.getContext()));
+  }
 }
 
 FailureOr<CopiedOp> Destination::copyOp(Editor &source, Operation *op,
@@ -72,8 +95,10 @@ FailureOr<CopiedOp> Destination::copyOp(Editor &source, Operation *op,
     auto copy = cast<tg::NodeOp>(op->clone());
     copy->setOperands(inputs);
     setName(copy, unique);
-    if (isForeign)
+    if (isForeign) {
       importCallees(copy, source.getModule(), editor);
+      keepVariableApart(copy, body);
+    }
     editor.insert(copy, body);
     return CopiedOp{copy, copy.getOutputs()};
   });
@@ -149,9 +174,12 @@ private:
 } // namespace
 
 LogicalResult Copier::checkReplacements() {
+  // The shapes of typed ops are part of their text, so those cannot change.
   for (auto [from, to] : handlers.replacements)
-    if (!areCompatibleDTypes(getElementTypeOrSelf(from),
-                             getElementTypeOrSelf(to)))
+    if (isGraph(destination.body)
+            ? !areCompatibleDTypes(getElementTypeOrSelf(from),
+                                   getElementTypeOrSelf(to))
+            : !areCompatibleTypes(from.getType(), to.getType()))
       return emitError(UnknownLoc::get(editor.getContext()))
              << "'" << getName(to) << "' is "
              << describeType(editor.getType(to)) << ", so it cannot replace '"

@@ -116,10 +116,8 @@ void Editor::attach(Operation *op, Block *block, Block::iterator position) {
 }
 
 std::function<void()> Editor::detach(Operation *op) {
-  if (op->getBlock() != module.getBody()) {
+  if (op->getBlock() != module.getBody())
     getNames(getBody(op->getBlock())).remove(op);
-    formerNames.insert(getName(op));
-  }
   SmallVector<std::tuple<Operation *, unsigned, Value>> edges;
   op->walk([&](Operation *inner) {
     facts->forget(inner);
@@ -134,6 +132,12 @@ std::function<void()> Editor::detach(Operation *op) {
     for (auto [user, index, value] : edges)
       user->setOperand(index, value);
   };
+}
+
+void Editor::giveUpName(Operation *op) {
+  std::pair name(getFunctionName(op->getBlock()), getName(op));
+  if (formerNames.insert(name).second)
+    onRollBack([this, name] { formerNames.erase(name); });
 }
 
 void Editor::insert(Operation *op, Block *block) {
@@ -183,8 +187,10 @@ LogicalResult Editor::erase(ArrayRef<Operation *> ops) {
     if (isWithin(op->getParentOp(), doomed))
       continue;
     Block *block = op->getBlock();
-    if (isGraph(block))
+    if (isGraph(block)) {
       structure->survey(block);
+      giveUpName(op);
+    }
     Block::iterator next = std::next(op->getIterator());
     onRollBack([this, op, block, next, restore = detach(op)] {
       restore();
@@ -192,6 +198,18 @@ LogicalResult Editor::erase(ArrayRef<Operation *> ops) {
     });
   }
   return success();
+}
+
+Value Editor::conform(Value tensor, Type expected, Block *block) {
+  Type type = tensor.getType();
+  if (!isa<TensorType>(type) || !tg::areCompatible(type, expected) ||
+      tg::meetTypes(type, expected) == type)
+    return tensor;
+  OpBuilder builder(getContext());
+  auto check = tg::EnsureShapeOp::create(builder, tensor.getLoc(),
+                                         tg::meetTypes(type, expected), tensor);
+  insert(check, block);
+  return check;
 }
 
 void Editor::setInput(OpOperand &input, Value tensor) {
@@ -202,17 +220,8 @@ void Editor::setInput(OpOperand &input, Value tensor) {
     if (undeclared.contains(tensor.getDefiningOp()) ||
         mayChangeShapes(getType(previous), getType(tensor)))
       distrustShapes(user);
-  } else if (Type type = tensor.getType();
-             isa<TensorType>(type) &&
-             tg::areCompatible(type, previous.getType())) {
-    // The types of typed ops are taken on trust, so what they say must hold.
-    if (Type both = tg::meetTypes(type, previous.getType()); both != type) {
-      OpBuilder builder(getContext());
-      auto check =
-          tg::EnsureShapeOp::create(builder, tensor.getLoc(), both, tensor);
-      insert(check, user->getBlock());
-      tensor = check;
-    }
+  } else {
+    tensor = conform(tensor, previous.getType(), user->getBlock());
   }
   input.set(tensor);
   didChange(user);
@@ -281,12 +290,12 @@ void Editor::rename(tg::NodeOp node, StringRef name) {
   auto set = [this, node](StringRef name) mutable {
     NameTable &table = getNames(getBody(node->getBlock()));
     table.remove(node);
-    formerNames.insert(node.getNodeName());
     node.setNodeName(name);
     node->setLoc(withName(node.getLoc(), name));
     table.add(node);
   };
   onRollBack([set, previous = node.getNodeName()]() mutable { set(previous); });
+  giveUpName(node);
   set(name);
 }
 

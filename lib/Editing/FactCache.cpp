@@ -46,8 +46,8 @@ FactCache::Facts FactCache::lookUpInputs(tg::NodeOp node) {
 
 FactCache::Facts FactCache::infer(tg::NodeOp node) {
   Facts inputs = lookUpInputs(node);
-  SmallVector<const void *, 12> key{node.getOpTypeAttr().getAsOpaquePointer(),
-                                    node.getNodeAttrs().getAsOpaquePointer()};
+  Question key{node.getOpTypeAttr().getAsOpaquePointer(),
+               node.getNodeAttrs().getAsOpaquePointer()};
   for (const tf::TensorFacts &input : inputs)
     key.append({input.type.getAsOpaquePointer(),
                 input.value.getAsOpaquePointer(),
@@ -67,7 +67,7 @@ FactCache::Facts FactCache::infer(tg::NodeOp node) {
   }
   if (mayCallFunctions(node))
     callers.insert(node);
-  else
+  else if (!inputs.empty())
     answers.emplace(std::move(key), outputs);
   return outputs;
 }

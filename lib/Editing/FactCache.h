@@ -4,7 +4,7 @@
 #include "graft/Editing/Edges.h"
 #include "graft/TensorFlow/Legalize/InferNode.h"
 
-#include <map>
+#include <unordered_map>
 
 namespace mlir::graft::edit {
 
@@ -33,6 +33,13 @@ public:
 private:
   using Facts = SmallVector<tf::TensorFacts, 1>;
 
+  using Question = SmallVector<const void *, 12>;
+  struct Hash {
+    size_t operator()(const Question &question) const {
+      return llvm::hash_combine_range(question.begin(), question.end());
+    }
+  };
+
   void settle(tg::NodeOp root);
   void fill(Operation *root, OpSet &loopHeads);
   Facts lookUpInputs(tg::NodeOp node);
@@ -45,7 +52,7 @@ private:
   /// The known nodes that an edit to a function may affect.
   OpSet callers;
   /// Outputs by op, attributes and inputs, since big graphs repeat themselves.
-  std::map<SmallVector<const void *, 12>, Facts> answers;
+  std::unordered_map<Question, Facts, Hash> answers;
 };
 
 } // namespace mlir::graft::edit

@@ -89,13 +89,18 @@ DictionaryAttr mapColocations(tg::NodeOp node,
   return attrs.getDictionary(builder.getContext());
 }
 
-static void dropDanglingNames(Block *graph,
-                              const llvm::StringSet<> &formerNames) {
+StringRef getFunctionName(Block *graph) {
+  auto function = dyn_cast<tg::FunctionOp>(graph->getParentOp());
+  return function ? function.getSymName() : "";
+}
+
+static void dropDanglingNames(Block *graph, const FormerNames &formerNames) {
   DenseSet<StringRef> present;
   for (auto node : graph->getOps<tg::NodeOp>())
     present.insert(node.getNodeName());
   auto isGone = [&](StringRef name) {
-    return formerNames.contains(name) && !present.contains(name);
+    return formerNames.contains({getFunctionName(graph), name}) &&
+           !present.contains(name);
   };
   for (auto node : graph->getOps<tg::NodeOp>())
     node.setNodeAttrsAttr(mapColocations(
@@ -128,7 +133,7 @@ static void closeNode(tg::NodeOp node) {
   node.erase();
 }
 
-void closeModule(ModuleOp module, const llvm::StringSet<> &formerNames) {
+void closeModule(ModuleOp module, const FormerNames &formerNames) {
   for (Block *graph : getGraphs(module)) {
     if (!formerNames.empty())
       dropDanglingNames(graph, formerNames);

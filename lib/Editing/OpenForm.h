@@ -4,7 +4,7 @@
 #ifndef GRAFT_LIB_EDITING_OPENFORM_H
 #define GRAFT_LIB_EDITING_OPENFORM_H
 
-#include "graft/Editing/Edges.h"
+#include "graft/Editing/Editor.h"
 #include "llvm/ADT/StringSet.h"
 
 namespace mlir::graft::edit {
@@ -12,7 +12,10 @@ namespace mlir::graft::edit {
 void openModule(ModuleOp module);
 
 /// Also drops what refers to nodes by `formerNames` that none has now.
-void closeModule(ModuleOp module, const llvm::StringSet<> &formerNames);
+void closeModule(ModuleOp module, const FormerNames &formerNames);
+
+/// The name of the library function whose body `graph` is, or else "".
+StringRef getFunctionName(Block *graph);
 
 /// A node to stand for `argument`, which is in no block yet.
 tg::NodeOp createArgumentNode(BlockArgument argument, StringRef name,

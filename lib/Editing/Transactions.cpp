@@ -68,12 +68,34 @@ static LogicalResult checkVisibility(OpOperand &use) {
               << "'; only results leave it";
 }
 
+static bool changesState(Operation *op) {
+  auto stopAtUse = [](MemoryEffectOpInterface inner) {
+    return inner.hasNoEffect() || isa<tg::AssertOp>(inner)
+               ? WalkResult::advance()
+               : WalkResult::interrupt();
+  };
+  return op->walk(stopAtUse).wasInterrupted();
+}
+
+/// Only their order says what random draws and the ops on a mutable list do.
+static LogicalResult checkOrderOfEffects(ArrayRef<Operation *> before,
+                                         ArrayRef<Operation *> after) {
+  for (auto [passed, moved] :
+       llvm::zip_equal(llvm::filter_to_vector(before, changesState),
+                       llvm::filter_to_vector(after, changesState)))
+    if (passed != moved)
+      return emitError(moved->getLoc())
+             << "the edit would run this ahead of '" << getName(passed)
+             << "', and both have effects; make the edit on the graph's nodes";
+  return success();
+}
+
 /// Moves typed ops ahead of their users, and infers their types again.
 LogicalResult Editor::checkSequence(Block *body) {
   WalkResult sorting = body->getParentOp()->walk([&](Block *block) {
     Ops ops = llvm::to_vector(llvm::make_pointer_range(*block));
     FailureOr<Ops> sorted = sortOrReportCycle(ops);
-    if (failed(sorted))
+    if (failed(sorted) || failed(checkOrderOfEffects(ops, *sorted)))
       return WalkResult::interrupt();
     auto arrange = [block](ArrayRef<Operation *> order) {
       for (Operation *op : order)
@@ -95,9 +117,10 @@ LogicalResult Editor::checkSequence(Block *body) {
       return;
     for (auto [result, type] : llvm::zip(op->getResults(), types)) {
       Type stated = result.getType();
+      if (!tg::areCompatible(stated, type))
+        continue;
       onRollBack([result, stated]() mutable { result.setType(stated); });
-      result.setType(
-          tg::areCompatible(stated, type) ? tg::meetTypes(stated, type) : type);
+      result.setType(tg::meetTypes(stated, type));
     }
   });
   auto function = cast<func::FuncOp>(body->getParentOp());

@@ -416,7 +416,7 @@ class Graph:
         return [
             op._handle
             if isinstance(op, Operation) and op._graph is self
-            else _refuse(op, Operation)
+            else self._refuse(op, Operation)
             for op in ops
         ]
 
@@ -424,9 +424,23 @@ class Graph:
         return [
             each._handle
             if isinstance(each, Tensor) and each._op._graph is self
-            else _refuse(each, Tensor)
+            else self._refuse(each, Tensor)
             for each in tensors
         ]
+
+    def _refuse(self, value: Any, kind: type[Any]) -> NoReturn:
+        if not isinstance(value, kind):
+            raise TypeError(f"expected a graft.{kind.__name__}, but got {value!r:.80}")
+        if value.graph.root is not self._root:
+            raise ValueError(f"'{value.name}' belongs to another graph")
+        raise ValueError(
+            f"'{value.name}' belongs to another graph: {_describe_crossing(value.graph, self)}"
+        )
+
+
+def _describe_crossing(*graphs: Graph) -> str:
+    source, target = (f"the function '{each.name}'" if each.name else "the top" for each in graphs)
+    return f"no edge leads from {source} to {target}, but for a function's arguments and results"
 
 
 def list_elements(elements: Elements) -> list[Element]:
@@ -438,12 +452,6 @@ def name_element(element: Element) -> str:
     if isinstance(element, str):
         return element
     return f"^{element.name}" if isinstance(element, Operation) else element.name
-
-
-def _refuse(value: Any, kind: type) -> NoReturn:
-    if not isinstance(value, kind):
-        raise TypeError(f"expected a graft.{kind.__name__}, but got {value!r:.80}")
-    raise ValueError(f"'{value.name}' belongs to another graph")  # type: ignore[attr-defined]
 
 
 def _is_deleted(value: object) -> bool:

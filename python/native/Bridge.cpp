@@ -109,6 +109,14 @@ Datum Arguments::convert(nb::handle object) {
   })};
 }
 
+static nb::str trim(std::string_view message, std::string_view prefix) {
+  if (message.starts_with(prefix))
+    message.remove_prefix(prefix.size());
+  if (message.ends_with('\n'))
+    message.remove_suffix(1);
+  return decode(std::string(message).c_str());
+}
+
 /// The interpreter's lock is what keeps threads apart in the library.
 template <bool releasesLock>
 static nb::object call(const char *function, const nb::args &given) {
@@ -122,13 +130,13 @@ static nb::object call(const char *function, const nb::args &given) {
     graft_compiler_call(function, &std::get<List>(arguments.value), &outcome);
   }
   converter.rethrow();
+  if (!outcome.warnings.empty())
+    nb::module_::import_("warnings")
+        .attr("warn")(trim(outcome.warnings, "warning: "));
   if (outcome.result)
     return std::visit(ToPython(), outcome.result->value);
-  std::string_view message = outcome.error;
-  if (!releasesLock && message.starts_with("error: "))
-    message.remove_prefix(std::strlen("error: "));
-  std::string line(message.substr(0, message.find_last_not_of('\n') + 1));
-  PyErr_SetObject(PyExc_ValueError, decode(line.c_str()).ptr());
+  PyErr_SetObject(PyExc_ValueError,
+                  trim(outcome.error, releasesLock ? "" : "error: ").ptr());
   throw nb::python_error();
 }
 

@@ -17,8 +17,8 @@
 
 // What is looser is checked, and what is sharper sharpens what follows.
 // RUN: %{edit} --tg-reroute='old=x new=any only=a' | FileCheck %s --check-prefix=LOOSER
-// LOOSER: %[[CHECKED:.*]] = tg.ensure_shape %arg2 : tensor<?xf32> to tensor<2xf32>
-// LOOSER: tg.exp %[[CHECKED]]
+// LOOSER: %[[SURE:.*]] = tg.ensure_shape %arg2 : tensor<?xf32> to tensor<2xf32>
+// LOOSER: tg.exp %[[SURE]]
 // RUN: %{edit} --tg-reroute='old=any new=x' | FileCheck %s --check-prefix=SHARPER
 // SHARPER: -> (tensor<2xf32>, tensor<2xf32>, tensor<2xf32>, tensor<2xf32>)
 // SHARPER: tg.cos %arg0 : tensor<2xf32>
@@ -31,6 +31,10 @@
 // REPLACE: %[[LATE:.*]] = tg.sin
 // REPLACE: %[[A:.*]] = tg.exp %[[LATE]]
 // REPLACE: tg.mul %{{.*}}, %[[A]] {{.*}}loc("copy/scaled")
+
+// RUN: %{edit} --tg-replace='outputs=b replace=x=any' | FileCheck %s --check-prefix=CHECKED
+// CHECKED: %[[SURE:.*]] = tg.ensure_shape %arg2
+// CHECKED: tg.abs %[[SURE]] : tensor<2xf32> loc("copy/b")
 
 // RUN: %{edit} --tg-detach='ops=b side=outputs' | FileCheck %s --check-prefix=DETACH
 // DETACH: %arg3: tensor<2xf32> {tg.name = "geph__b_0"}

@@ -205,6 +205,19 @@ def test_removing_dropout_and_splitting(saved_model, tmp_path, monkeypatch, caps
         assert len(ge.filter_ops(part, ge.op_type("VarHandleOp"))) == 1
 
 
+def test_two_models_keep_their_own_variables(tmp_path):
+    joined = graft.Graph()
+    views = []
+    for name, weights in [("a", normal(3, 3)), ("b", normal(3, 3, seed=1))]:
+        model = tf.Module()
+        model.weights = tf.Variable(weights, name="weights")
+        serve = tf.function(lambda x, model=model: x @ model.weights)
+        tf.saved_model.save(model, tmp_path / name, serve.get_concrete_function(spec(None, 3)))
+        views.append(ge.copy(graft.Graph.load(tmp_path / name).extract(), joined, name)[0])
+    ge.reroute_ts(views[0].outputs, joined.get_tensor_by_name(f"b/{FED}"))
+    check(joined, {f"a/{FED}": X}, {f"b/{RETURNED}": X @ normal(3, 3) @ normal(3, 3, seed=1)})
+
+
 def test_passes_cut_a_saved_model_inside_its_function(saved_model, tmp_path):
     inlined = graft.Graph.load(saved_model)
     inlined.inline_calls()

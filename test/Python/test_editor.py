@@ -116,6 +116,11 @@ def test_walks(g):
         forward(g.x, within_ops_fn=lambda op: 1 / 0)
 
 
+def test_callback_cannot_delete_what_the_walk_holds(g):
+    with refused(g.graph, "a filter or a handler cannot delete ops"):
+        ge.get_forward_walk_ops(g.q.op, within_ops_fn=g.graph.delete)
+
+
 def test_ports_of_views(g):
     p, q, r = g.p.op, g.q.op, g.r.op
     assert ports(ge.sgv(p, q)) == ("x y", "p q")

@@ -155,6 +155,16 @@ def test_deleted_op_raises(graph):
     assert apply("Abs", x, name="y").name == "y:0"
 
 
+def test_colocation_goes_with_the_op_that_it_names(graph):
+    function = graph.create_function("f")
+    for body in (graph, function):
+        constant(body, 1, name="near").op.set_attr("_class", ["loc:@x", "loc:@elsewhere"])
+    graph.delete(placeholder(graph, "x").op)
+    copy = graph.copy()
+    assert copy.get_operations()[0].get_attr("_class") == [b"loc:@elsewhere"]
+    assert len(copy.functions["f"].get_operations()[0].get_attr("_class")) == 2
+
+
 def test_transaction_rolls_back_whole(graph):
     x = placeholder(graph, "x")
     y = apply("Neg", x)
@@ -190,7 +200,7 @@ def test_functions_are_graphs(graph):
     assert graft.compile(graph, outputs=loop.outputs[0])(1) == 243
     with pytest.raises(ValueError, match="still uses the function 'f_1'"):
         graph.delete_function(body)
-    with pytest.raises(ValueError, match="'x:0' belongs to another graph"):
+    with pytest.raises(ValueError, match=r"'x:0' belongs.* from the top to the function 'f_1'"):
         apply("Mul", value, x)
 
 
@@ -239,6 +249,26 @@ def test_weights_outlive_the_graph_that_they_were_copied_from():
     del graph
     gc.collect()
     assert copy.get_tensor_by_name("w:0").constant_value[-1] == 4999
+
+
+def test_weights_come_back_with_a_rollback(graph):
+    weights = constant(graph, np.arange(5000))
+    with pytest.raises(ZeroDivisionError), graph.transaction():
+        graph.copy()
+        graph.delete(weights.op)
+        gc.collect()
+        raise ZeroDivisionError
+    assert weights.constant_value[-1] == 4999
+
+
+def test_saving_warns_of_a_variable_without_a_value(tmp_path):
+    (tmp_path / "in.mlir").write_text("""
+        tg.graph producer 2129 {
+          %v = tg.node VarHandleOp "v"() {dtype = f32, shape = #tg.shape<>}
+              attributes {tg.saved = "it was lost"} : () -> tensor<*x!tg.resource>
+        }""")
+    with pytest.warns(UserWarning, match="without a value, since it was lost"):
+        graft.Graph.load(tmp_path / "in.mlir").save(tmp_path / "out.pb")
 
 
 def test_tensorflow_is_not_needed():

@@ -43,6 +43,7 @@ struct Outcome {
   /// Nothing after an error.
   std::optional<Datum> result;
   std::string error;
+  std::string warnings;
 };
 
 /// Only "compile" may run on several threads at once.

@@ -14,6 +14,10 @@ class NameTable;
 class Structure;
 struct Frame;
 
+/// The names that nodes have given up, each with its function's name, or with
+/// none in the graph.
+using FormerNames = DenseSet<std::pair<StringRef, StringRef>>;
+
 /// Edits one module, which nothing else may change meanwhile. An op keeps its
 /// address for as long as the editor lives, even once it is deleted.
 ///
@@ -44,6 +48,7 @@ public:
   void begin();
   LogicalResult commit();
   void rollBack();
+  bool isInTransaction() const { return !savepoints.empty(); }
 
   /// Runs `edit` in a transaction, which is rolled back if it fails. It gives a
   /// LogicalResult or a FailureOr.
@@ -97,6 +102,10 @@ public:
   /// Deletes ops, unless others use them. Control edges from them go too.
   LogicalResult erase(ArrayRef<Operation *> ops);
 
+  /// `tensor`, checked at run time if its type says less than `expected`. The
+  /// types of typed ops are taken on trust, so what they rest on must hold.
+  Value conform(Value tensor, Type expected, Block *block);
+
   void setInput(OpOperand &input, Value tensor);
 
   /// Sets all the edges of a node of a graph, or of a terminator.
@@ -122,6 +131,7 @@ private:
   void attach(Operation *op, Block *block, Block::iterator position);
   /// Gives the function that restores the op's operands.
   std::function<void()> detach(Operation *op);
+  void giveUpName(Operation *op);
   NameTable &getNames(Block *body);
   LogicalResult check();
   LogicalResult checkSequence(Block *body);
@@ -133,8 +143,7 @@ private:
   DenseMap<Block *, std::unique_ptr<NameTable>> names;
   /// Every op that has left the module, though a rollback may return it.
   DenseSet<Operation *> detached;
-  /// The names that nodes have had, and no longer have.
-  llvm::StringSet<> formerNames;
+  FormerNames formerNames;
   /// Nodes that have no `_output_shapes`, nor has any node after them.
   DenseSet<Operation *> undeclared;
 

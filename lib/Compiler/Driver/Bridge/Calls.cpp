@@ -1,12 +1,29 @@
 #include "Calls.h"
 
 #include "graft/Editing/DTypes.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace mlir::graft::bridge {
 
 LogicalResult refuse(const Twine &message) {
-  getErrors() += (message + "\n").str();
+  getMessages().errors += (message + "\n").str();
   return failure();
+}
+
+static thread_local bool isInCallback = false;
+
+LogicalResult checkMayDelete() {
+  return isInCallback ? refuse("a filter or a handler cannot delete ops")
+                      : success();
+}
+
+LogicalResult decode(const Datum &datum, Callback &callback) {
+  const auto *given = expect<Callback>(datum);
+  callback = [given](const List &arguments) {
+    llvm::SaveAndRestore within(isInCallback, true);
+    return (*given)(arguments);
+  };
+  return success(given != nullptr);
 }
 
 LogicalResult decode(const Datum &datum, StringRef &text) {
@@ -150,5 +167,6 @@ void graft::bridge::graft_compiler_call(const char *function,
     return;
   }
   outcome->result = (*found)(*arguments);
-  outcome->error = std::exchange(getErrors(), "");
+  outcome->error = std::exchange(getMessages().errors, "");
+  outcome->warnings = std::exchange(getMessages().warnings, "");
 }

@@ -16,6 +16,9 @@ using namespace ::graft::bridge;
 /// Reports an error that has no location.
 LogicalResult refuse(const Twine &message);
 
+/// Refuses within a callback, since the algorithm that called it holds ops.
+LogicalResult checkMayDelete();
+
 //===----------------------------------------------------------------------===//
 // Arguments. Each `decode` reports what is wrong with its datum.
 //===----------------------------------------------------------------------===//
@@ -29,7 +32,7 @@ const T *expect(const Datum &datum) {
 }
 
 template <typename T>
-  requires llvm::is_one_of<T, bool, int64_t, Callback>::value
+  requires llvm::is_one_of<T, bool, int64_t>::value
 LogicalResult decode(const Datum &datum, T &result) {
   const T *value = expect<T>(datum);
   if (value)
@@ -37,6 +40,7 @@ LogicalResult decode(const Datum &datum, T &result) {
   return success(value != nullptr);
 }
 
+LogicalResult decode(const Datum &datum, Callback &callback);
 /// Text or bytes.
 LogicalResult decode(const Datum &datum, StringRef &text);
 LogicalResult decode(const Datum &datum, const Datum *&itself);

@@ -243,6 +243,8 @@ static FailureOr<Datum> copyView(Editor *source, View view, Editor *editor,
 static LogicalResult extractNamed(Editor *editor, Block *graph,
                                   SmallVector<StringRef> inputs,
                                   SmallVector<StringRef> outputs) {
+  if (failed(checkMayDelete()))
+    return failure();
   return editor->transact([&] {
     FailureOr<Cut> cut = Finder(*editor, graph)
                              .findCut(llvm::to_vector_of<std::string>(inputs),
@@ -271,7 +273,8 @@ static void addCopying(Calls &calls) {
     return findDependentOps(*editor, keys, targets);
   });
   calls.add("inline_calls", [](Editor *editor, Block *graph) {
-    return inlineCalls(*editor, graph);
+    return failure(failed(checkMayDelete()) ||
+                   failed(inlineCalls(*editor, graph)));
   });
   calls.add("extract", extractNamed);
 }

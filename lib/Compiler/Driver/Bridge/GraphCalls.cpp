@@ -99,6 +99,8 @@ static void addChanges(Calls &calls) {
   calls.add("roll_back", [](Editor *editor) { editor->rollBack(); });
   calls.add("create_op", createOp);
   calls.add("erase", [](Editor *editor, Ops ops) {
+    if (failed(checkMayDelete()))
+      return failure();
     return editor->transact([&] { return editor->erase(ops); });
   });
   calls.add("set_attr", [](Editor *editor, tg::NodeOp node, StringRef name,
@@ -130,7 +132,8 @@ static void addFunctionCalls(Calls &calls) {
     return encodeAll(function.getName(), function.getOperation());
   });
   calls.add("erase_function", [](Editor *editor, tg::FunctionOp function) {
-    return eraseFunction(*editor, function);
+    return failure(failed(checkMayDelete()) ||
+                   failed(eraseFunction(*editor, function)));
   });
   calls.add("arguments", getArguments);
   calls.add("add_argument",

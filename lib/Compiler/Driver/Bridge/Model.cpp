@@ -9,9 +9,9 @@ namespace mlir::graft::bridge {
 
 using Blobs = DenseSet<DialectResourceBlobManager::BlobEntry *>;
 
-std::string &getErrors() {
-  thread_local std::string errors;
-  return errors;
+Messages &getMessages() {
+  thread_local Messages messages;
+  return messages;
 }
 
 std::shared_ptr<MLIRContext> getSharedContext() {
@@ -25,18 +25,19 @@ std::shared_ptr<MLIRContext> getSharedContext() {
   context->loadDialect<tg::TGDialect>();
   context->printOpOnDiagnostic(false);
   context->getDiagEngine().registerHandler([](Diagnostic &diagnostic) {
-    llvm::raw_string_ostream stream(getErrors());
-    if (diagnostic.getSeverity() == DiagnosticSeverity::Error)
-      printDiagnostic(diagnostic, stream);
+    bool isError = diagnostic.getSeverity() == DiagnosticSeverity::Error;
+    llvm::raw_string_ostream stream(isError ? getMessages().errors
+                                            : getMessages().warnings);
+    printDiagnostic(diagnostic, stream);
   });
   shared = context;
   return context;
 }
 
 /// Never destroyed, since a model may be freed as the process ends.
-static DenseSet<Operation *> &getLiveModules() {
-  static auto *modules = new DenseSet<Operation *>;
-  return *modules;
+static DenseSet<edit::Editor *> &getLiveEditors() {
+  static auto *editors = new DenseSet<edit::Editor *>;
+  return *editors;
 }
 
 static Blobs findBlobs(Operation *module) {
@@ -55,18 +56,21 @@ static Blobs findBlobs(Operation *module) {
 
 Model::Model(OwningOpRef<ModuleOp> owned)
     : module(std::move(owned)), editor(*module) {
-  getLiveModules().insert(*module);
+  getLiveEditors().insert(&editor);
 }
 
 /// The context would keep the weights, so those that no model shares go now.
 Model::~Model() {
-  getLiveModules().erase(*module);
-  if (getLiveModules().empty())
+  DenseSet<edit::Editor *> &others = getLiveEditors();
+  others.erase(&editor);
+  // A rollback may bring back weights that no module has now.
+  if (others.empty() ||
+      llvm::any_of(others, std::mem_fn(&edit::Editor::isInTransaction)))
     return;
   Blobs blobs = findBlobs(*module);
-  for (Operation *other : getLiveModules())
+  for (edit::Editor *other : others)
     if (!blobs.empty())
-      llvm::set_subtract(blobs, findBlobs(other));
+      llvm::set_subtract(blobs, findBlobs(other->getModule()));
   for (DialectResourceBlobManager::BlobEntry *blob : blobs)
     blob->setBlob(AsmResourceBlob());
 }

@@ -9,8 +9,12 @@ namespace mlir::graft::bridge {
 /// for as long as one of them does.
 std::shared_ptr<MLIRContext> getSharedContext();
 
+struct Messages {
+  std::string errors, warnings;
+};
+
 /// What was reported in that context on this thread, and has not been cleared.
-std::string &getErrors();
+Messages &getMessages();
 
 /// A graph and its library, open for editing.
 class Model {
