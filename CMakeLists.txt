@@ -3,13 +3,19 @@ include(cmake/Toolchain.cmake)
 # MLIR's package files fail to load unless C is enabled.
 project(Graft VERSION 0.1.0 LANGUAGES C CXX)
 
+option(GRAFT_RUNTIME_ONLY "Build only the runtime and graft-run, which need no LLVM" OFF)
+
 include(cmake/BuildSettings.cmake)
+add_subdirectory(runtime)
+add_subdirectory(tools/graft-run)
+if(GRAFT_RUNTIME_ONLY)
+  return()
+endif()
+
 include(cmake/StaticMLIR.cmake)
 include(cmake/GraftLibrary.cmake)
-
 add_subdirectory(include/graft)
 add_subdirectory(lib)
-add_subdirectory(runtime)
 add_subdirectory(tools)
 add_subdirectory(python)
 add_subdirectory(test)

@@ -20,8 +20,9 @@ foreach(library IN LISTS MLIR_EXPORTED_TARGETS LLVM_AVAILABLE_LIBS)
   endif()
 endforeach()
 
+set(GRAFT_BACK_ENDS AArch64 X86)
 llvm_map_components_to_libnames(llvm_libraries
-  Core Passes Support Target TargetParser ${LLVM_NATIVE_ARCH}
+  Core Passes Support Target TargetParser ${GRAFT_BACK_ENDS}
   FrontendOpenMP DebugInfoDWARF LTO DTLTO Option)
 
 add_library(GraftUpstream INTERFACE)

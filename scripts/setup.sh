@@ -12,8 +12,8 @@ build_packages=(
   zlib1g-dev
 )
 test_packages=(
-  binutils glslang-tools graphviz libgmock-dev libgtest-dev python3-dev python3-venv
-  vulkan-validationlayers
+  binutils glslang-tools graphviz libgmock-dev libgtest-dev libstdc++-12-dev-arm64-cross
+  python3-dev python3-venv qemu-user vulkan-validationlayers
 )
 # TensorFlow is the tests' oracle. Graft itself never uses it.
 test_requirements=(

@@ -8,5 +8,3 @@ target_link_libraries(graft-translate PRIVATE GraftDrawing GraftExport GraftImpo
 
 add_executable(graft-compile graft-compile.cpp)
 target_link_libraries(graft-compile PRIVATE graft_compiler)
-
-add_subdirectory(graft-run)

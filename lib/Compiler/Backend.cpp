@@ -197,7 +197,7 @@ LogicalResult runBackend(ModuleOp module, const BackendOptions &options,
   if (failed(verifyVariablePorts(module)))
     return failure();
   std::unique_ptr<Machine> machine =
-      Machine::create(options.cpu, module.getLoc());
+      Machine::create(options.triple, options.cpu, module.getLoc());
   if (!machine)
     return failure();
   return Backend(module, options, *machine).run(output, report);

@@ -2,7 +2,7 @@ find_package(SPIRV-Tools REQUIRED CONFIG)
 
 set(stand_ins "")
 foreach(target IN LISTS LLVM_TARGETS_TO_BUILD)
-  if(NOT target STREQUAL LLVM_NATIVE_ARCH)
+  if(NOT target IN_LIST GRAFT_BACK_ENDS)
     foreach(part TargetInfo Target TargetMC AsmPrinter AsmParser)
       list(APPEND stand_ins "extern \"C\" void LLVMInitialize${target}${part}() {}\n")
     endforeach()

@@ -14,7 +14,8 @@ struct BackendOptions {
   Target target = Target::CPU;
   /// As for --tg-legalize-dtypes.
   std::string vulkanProfile = "default";
-  std::string cpu = "native";
+  /// As for Machine::create.
+  std::string triple, cpu;
   int64_t maxHostElements = 16;
   Stage stopAt = Stage::Module;
 };

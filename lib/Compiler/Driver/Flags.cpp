@@ -66,8 +66,9 @@ static bool setVulkanProfile(Flags &flags, StringRef value) {
   return value == "default" || value == "minimal";
 }
 
-static bool setCPU(Flags &flags, StringRef value) {
-  flags.backend.cpu = value;
+template <std::string BackendOptions::*field>
+static bool setMachine(Flags &flags, StringRef value) {
+  flags.backend.*field = value;
   return true;
 }
 
@@ -145,7 +146,10 @@ static constexpr Flag kFlags[] = {
      enable<&Flags::checkNumerics>},
     {"--cpu", "NAME",
      "The processor to compile for, such as x86-64-v3. Default: native.",
-     setCPU},
+     setMachine<&BackendOptions::cpu>},
+    {"--triple", "x86_64-linux-gnu|aarch64-linux-gnu",
+     "The architecture to compile for. Default: this machine's.",
+     setMachine<&BackendOptions::triple>},
     {"--max-host-elements", "N",
      "Tensors of at most N elements are kept in host registers. Default: 16.",
      setMaxHostElements},

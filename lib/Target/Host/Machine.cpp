@@ -15,42 +15,76 @@
 
 namespace mlir::graft {
 
-std::unique_ptr<Machine> Machine::create(StringRef cpu, Location loc) {
+static void initializeBackEnds() {
   static std::once_flag initialized;
   std::call_once(initialized, [] {
-    llvm::InitializeNativeTarget();
-    llvm::InitializeNativeTargetAsmPrinter();
+    LLVMInitializeAArch64TargetInfo();
+    LLVMInitializeAArch64Target();
+    LLVMInitializeAArch64TargetMC();
+    LLVMInitializeAArch64AsmPrinter();
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmPrinter();
   });
-  llvm::Triple triple(llvm::sys::getProcessTriple());
+}
+
+/// The triple that `name` stands for, if the runtime runs there.
+static std::optional<llvm::Triple> parseTriple(StringRef name) {
+  llvm::Triple given(llvm::Triple::normalize(name));
+  bool isLinux = given.isOSLinux() || !name.contains('-');
+  if (!isLinux || given.isX32() ||
+      given.getEnvironment() == llvm::Triple::GNUILP32 ||
+      !llvm::is_contained({llvm::Triple::x86_64, llvm::Triple::aarch64},
+                          given.getArch()))
+    return std::nullopt;
+  return llvm::Triple(llvm::Triple::getArchTypeName(given.getArch()), "unknown",
+                      "linux", "gnu");
+}
+
+static bool is64BitCPU(const llvm::Target &target, const llvm::Triple &triple,
+                       StringRef cpu) {
+  auto describe = [&](StringRef name) {
+    return std::unique_ptr<llvm::MCSubtargetInfo>(
+        target.createMCSubtargetInfo(triple, name, ""));
+  };
+  return describe("")->isCPUStringValid(cpu) &&
+         (!triple.isX86() || describe(cpu)->checkFeatures("+64bit"));
+}
+
+std::unique_ptr<Machine> Machine::create(StringRef tripleName, StringRef cpu,
+                                         Location loc) {
+  initializeBackEnds();
+  llvm::Triple host(llvm::sys::getProcessTriple());
+  std::optional<llvm::Triple> triple =
+      parseTriple(tripleName.empty() ? host.str() : tripleName);
   std::string error;
   const llvm::Target *target =
-      llvm::TargetRegistry::lookupTarget(triple, error);
-  if (!target) {
-    emitError(loc) << "cannot compile for this machine: " << error;
+      triple ? llvm::TargetRegistry::lookupTarget(*triple, error) : nullptr;
+  if (!triple || !target) {
+    emitError(loc) << "cannot compile for '" << tripleName
+                   << "'; try --triple=x86_64-linux-gnu or aarch64-linux-gnu";
     return nullptr;
   }
 
+  bool isHost = triple->getArch() == host.getArch();
+  if (cpu.empty())
+    cpu = isHost ? "native" : triple->isX86() ? "x86-64" : "generic";
   llvm::SubtargetFeatures features;
-  std::unique_ptr<llvm::MCSubtargetInfo> known(
-      target->createMCSubtargetInfo(triple, "", ""));
-  if (cpu == "native") {
+  if (cpu == "native" && isHost) {
     cpu = llvm::sys::getHostCPUName();
     for (const auto &feature : llvm::sys::getHostCPUFeatures())
       features.AddFeature(feature.getKey(), feature.getValue());
-  } else if (!known->isCPUStringValid(cpu) ||
-             (triple.isX86() &&
-              !std::unique_ptr<llvm::MCSubtargetInfo>(
-                   target->createMCSubtargetInfo(triple, cpu, ""))
-                   ->checkFeatures("+64bit"))) {
-    emitError(loc) << "'" << cpu << "' is not a 64-bit " << triple.getArchName()
-                   << " CPU that LLVM knows; try --cpu=native"
-                   << (triple.isX86() ? ", x86-64, x86-64-v3 or x86-64-v4"
-                                      : "");
+  } else if (!is64BitCPU(*target, *triple, cpu)) {
+    emitError(loc) << "'" << cpu << "' is not a 64-bit "
+                   << triple->getArchName() << " CPU that LLVM knows; try --cpu="
+                   << (triple->isX86() ? "x86-64, x86-64-v3 or x86-64-v4"
+                                       : "generic, cortex-a76 or neoverse-n1");
     return nullptr;
   }
   return std::make_unique<Machine>(
       std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
-          triple, cpu, features.getString(), {}, llvm::Reloc::PIC_)));
+          *triple, cpu, features.getString(), {}, llvm::Reloc::PIC_)));
 }
 
 Machine::Machine(std::unique_ptr<llvm::TargetMachine> target)

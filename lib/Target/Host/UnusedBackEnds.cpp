@@ -4,7 +4,7 @@
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Plugins/PassPlugin.h"
 
-// An empty LLVMInitialize* for each part of each target but the host's.
+// An empty LLVMInitialize* for each part of each target that Graft lacks.
 #include "graft/Target/UnusedBackEnds.inc"
 
 /// Debian's LLVM names Polly, which is packaged apart.

@@ -16,9 +16,11 @@ namespace mlir::graft {
 /// The processor that host code and CPU kernels are compiled for.
 class Machine {
 public:
-  /// `cpu` is "native" or one of LLVM's names. An unknown one is reported at
-  /// `loc`, and gives null.
-  static std::unique_ptr<Machine> create(StringRef cpu, Location loc);
+  /// An empty `triple` is this machine's. `cpu` is "native" or one of LLVM's
+  /// names, and an empty one is native, or else the architecture's baseline.
+  /// What is unknown is reported at `loc`, and gives null.
+  static std::unique_ptr<Machine> create(StringRef triple, StringRef cpu,
+                                         Location loc);
   explicit Machine(std::unique_ptr<llvm::TargetMachine> target);
   ~Machine();
 
