@@ -68,19 +68,22 @@ def engine_tflite(path: str, inputs: list[str], outputs: list[str], threads: int
     return call
 
 
-def engine_ort(path: str, inputs: list[str], outputs: list[str], threads: int) -> Call:
-    import onnxruntime
+def convert_to_onnx(graph: Any, inputs: list[str], outputs: list[str]) -> bytes:
     import tf2onnx
 
-    _, graph = read_graph(path, threads)
     model, _ = tf2onnx.convert.from_graph_def(
         graph, input_names=inputs, output_names=outputs, opset=18
     )
+    return bytes(model.SerializeToString())
+
+
+def engine_ort(path: str, inputs: list[str], outputs: list[str], threads: int) -> Call:
+    import onnxruntime
+
+    model = convert_to_onnx(read_graph(path, threads)[1], inputs, outputs)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
-    session = onnxruntime.InferenceSession(
-        model.SerializeToString(), options, ["CPUExecutionProvider"]
-    )
+    session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
     return lambda *arrays: session.run(outputs, dict(zip(inputs, arrays, strict=True)))
 
 
@@ -99,7 +102,9 @@ def engine_iree(path: str, inputs: list[str], outputs: list[str], threads: int) 
         key = tuple(a.shape for a in arrays)
         if key not in entries:
             source = traced.experimental_get_compiler_ir(*map(tf.constant, arrays))("stablehlo")
-            binary = iree.compiler.compile_str(source, input_type="stablehlo", extra_args=IREE_FLAGS)
+            binary = iree.compiler.compile_str(
+                source, input_type="stablehlo", extra_args=IREE_FLAGS
+            )
             entries[key] = iree.runtime.load_vm_flatbuffer(binary, driver="local-task").main
         results = entries[key](*arrays)
         return [y.to_host() for y in (results if len(outputs) > 1 else [results])]

@@ -8,8 +8,8 @@ from pathlib import Path
 TOOLS = Path(__file__).resolve().parents[1] / "build/bin"
 
 
-def measure(tool: str, *arguments: str | Path) -> tuple[float, float]:
-    """The seconds and the peak megabytes of one run.
+def measure(tool: str | Path, *arguments: str | Path) -> tuple[float, float]:
+    """The seconds and the peak megabytes of one run of a tool, or of a program at a full path.
 
     GNU time stands between, since a child's peak starts at its parent's, which holds TensorFlow.
     """

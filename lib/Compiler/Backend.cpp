@@ -92,9 +92,11 @@ private:
     passes.addPass(createSplitComplexPass());
     passes.addPass(createWidenNarrowFloatsPass());
     passes.addPass(createLeadWithGrowthPass());
+    passes.addPass(createHoistProjectionsPass());
     passes.addPass(createHoistInvariantsPass());
     passes.addPass(tg::createSinkListUpdatesPass());
-    passes.addPass(createTGToLinalgPass({/*indexBits=*/onVulkan ? 32 : 64}));
+    passes.addPass(createTGToLinalgPass(
+        {.indexBits = onVulkan ? 32 : 64, .winograd = !onVulkan}));
   }
 
   void addKernelPhase(OpPassManager &passes) const {
@@ -103,14 +105,20 @@ private:
         kernel::createPlaceScalarsPass({options.maxHostElements, onVulkan}));
     addCleanUp(passes);
     passes.addPass(createCSEPass());
-    passes.addPass(kernel::createFusePass({/*rows=*/!onVulkan}));
+    passes.addPass(
+        kernel::createFusePass({.rows = !onVulkan, .padding = !onVulkan}));
     addCleanUp(passes);
+    if (!onVulkan) {
+      passes.addPass(createCPUUnrollWindowsPass());
+      passes.addPass(kernel::createKeepRowsPass());
+    }
     passes.addPass(kernel::createCollapseAxesPass());
     passes.addPass(createLoopInvariantCodeMotionPass());
     if (onVulkan) {
       passes.addPass(createVulkanBoundReductionsPass());
       passes.addPass(createVulkanPassScalarsPass());
     } else {
+      passes.addPass(createCPUSplitReductionsPass());
       passes.addPass(createCPUTilePass(
           {machine.getVectorBytes(), machine.getVectorRegisters()}));
     }

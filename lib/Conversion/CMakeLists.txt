@@ -4,6 +4,7 @@ graft_library(GraftConversion
   Complex/SplitComplex.cpp
   Growth.cpp
   HoistInvariants.cpp
+  HoistProjections.cpp
   LinalgToKernels.cpp
   TGToLinalg/Assert.cpp
   TGToLinalg/ControlFlow.cpp
@@ -22,6 +23,7 @@ graft_library(GraftConversion
   TGToLinalg/Shape.cpp
   TGToLinalg/Suppression.cpp
   TGToLinalg/TGToLinalg.cpp
+  TGToLinalg/Winograd.cpp
   WidenNarrowFloats.cpp
   LINKS
   GraftKernels

@@ -99,6 +99,24 @@ Value inlineBody(ScalarBuilder &b, Block &body, ValueRange indices,
   return yielded ? mapping.lookupOrDefault(yielded) : Value();
 }
 
+void forEachPoint(ScalarBuilder &b, ValueRange extents,
+                  function_ref<void(ValueRange)> visit) {
+  int64_t count = getConstantProduct(extents).value_or(0);
+  for (int64_t offset = 0; offset < count; ++offset)
+    visit(b.delinearize(b.index(offset), extents));
+}
+
+Value unrollReduce(ScalarBuilder &b, ReduceOp reduce, IRMapping &mapping) {
+  Value total;
+  forEachPoint(b, reduce.getExtents(), [&](ValueRange indices) {
+    Value term = inlineBody(b, *reduce.getBody(), indices, mapping);
+    total = total ? buildCombine(b, reduce.getCombiner(), total, term) : term;
+  });
+  return total ? total
+               : arith::ConstantOp::create(
+                     b, getIdentity(reduce.getCombiner(), reduce.getType()));
+}
+
 Values buildRoutineBuffers(ScalarBuilder &b, RoutineOp routine, Memory memory) {
   Values buffers;
   for (auto [number, result, count] :

@@ -14,7 +14,10 @@ graft_library(GraftKernels
   ExpandMath.cpp
   Fuse.cpp
   IndexAnalysis.cpp
+  KeepRows.cpp
+  Padding.cpp
   PlaceScalars.cpp
+  Updates.cpp
   LINKS
   GraftSupport
 )

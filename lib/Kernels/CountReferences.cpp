@@ -131,6 +131,9 @@ struct CountReferences : impl::CountReferencesPassBase<CountReferences> {
     Values arrays;
     // Inner blocks come first, so loops get the first claim on the stack.
     getOperation().walk([&](Block *block) {
+      // Within a kernel an array is only an address.
+      if (block->getParent()->getParentOfType<GenerateOp>())
+        return;
       llvm::copy_if(block->getArguments(), std::back_inserter(arrays), isArray);
       for (Operation &op : *block)
         llvm::copy_if(op.getResults(), std::back_inserter(arrays), isArray);

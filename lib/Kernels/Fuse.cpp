@@ -1,3 +1,6 @@
+#include "Padding.h"
+#include "Updates.h"
+
 #include "graft/Kernels/Builders.h"
 #include "graft/Kernels/IndexAnalysis.h"
 #include "graft/Kernels/Passes.h"
@@ -159,42 +162,6 @@ bool isInSameLoop(GenerateOp producer, GenerateOp consumer) {
          consumer->getParentOfType<scf::WhileOp>();
 }
 
-/// Whether `consumer` would read an array that a routine has updated since
-/// `producer`. The routine would then have to work on a copy.
-bool crossesUpdate(GenerateOp producer, GenerateOp consumer) {
-  Block *block = producer->getBlock();
-  Operation *reader = block->findAncestorOpInBlock(*consumer);
-  auto isUpdateBetween = [&](Operation *user) {
-    Operation *update =
-        isa<RoutineOp>(user) ? block->findAncestorOpInBlock(*user) : nullptr;
-    return update && producer->isBeforeInBlock(update) &&
-           !reader->isBeforeInBlock(update);
-  };
-  return producer->getParentOfType<scf::WhileOp>() &&
-         llvm::any_of(getLoads(producer), [&](LoadOp load) {
-           // A view may be inlined later, and bring its own array along.
-           Value array = load.getArray();
-           auto view = array.getDefiningOp<GenerateOp>();
-           auto source =
-               view ? view.getYielded().getDefiningOp<LoadOp>() : nullptr;
-           return llvm::any_of(array.getUsers(), isUpdateBetween) ||
-                  (source &&
-                   llvm::any_of(source.getArray().getUsers(), isUpdateBetween));
-         });
-}
-
-/// Puts an update off until its result is needed, so that more of the old
-/// array's readers are done by then.
-void sinkUpdate(RoutineOp routine) {
-  Block *block = routine->getBlock();
-  Operation *first = block->getTerminator();
-  for (Operation *user : routine->getUsers())
-    if (Operation *op = block->findAncestorOpInBlock(*user);
-        op->isBeforeInBlock(first))
-      first = op;
-  routine->moveBefore(first);
-}
-
 void inlineAt(GenerateOp producer, const Site &site) {
   ScalarBuilder b(site.anchor);
   LoadOp load = site.load();
@@ -251,8 +218,7 @@ struct Fuse : impl::FusePassBase<Fuse> {
           crossesUpdate(producer, site.consumer))
         return false;
 
-    int64_t cost = 0;
-    producer.walk([&](Operation *op) { cost += estimateCost(op); });
+    int64_t cost = estimateTotalCost(producer);
     // A view or a constant costs no more than the load that it replaces.
     if (cost <= 1 && producer.getBody()->getOps<ReduceOp>().empty())
       return true;
@@ -270,19 +236,13 @@ struct Fuse : impl::FusePassBase<Fuse> {
   }
 
   void runOnOperation() override {
-    SmallVector<RoutineOp> updates;
-    getOperation().walk([&](RoutineOp op) {
-      if (!op.getInits().empty() && op->getParentOfType<scf::WhileOp>())
-        updates.push_back(op);
-    });
-    llvm::for_each(llvm::reverse(updates), sinkUpdate);
-
+    sinkUpdates(getOperation());
     SmallVector<GenerateOp> kernels;
     getOperation().walk([&](GenerateOp op) { kernels.push_back(op); });
     // Consumers first, so that the branches of a diamond have met again by the
     // time that its root is considered.
     for (GenerateOp producer : llvm::reverse(kernels)) {
-      if (!producer.getResult())
+      if (!producer.getResult() || (padding && foldPadding(producer)))
         continue;
       std::optional<SmallVector<Site>> sites = findSites(producer);
       if (!sites || (!sites->empty() && !shouldInline(producer, *sites)))

@@ -61,6 +61,15 @@ Step IndexAnalysis::getAddressStep(LoadOp load, Value index) {
   return getStep(indices.back(), index);
 }
 
+int64_t IndexAnalysis::estimateCostAlong(Operation *op, Value index) {
+  int64_t cost = 0;
+  op->walk([&](Operation *nested) {
+    if (nested->getNumResults() > 0 && dependsOn(nested->getResult(0), index))
+      cost += estimateCost(nested);
+  });
+  return cost;
+}
+
 bool IndexAnalysis::isPerRow(ReduceOp reduce) {
   return !kernel.getIndices().empty() &&
          !dependsOn(reduce, kernel.getIndices().back());
@@ -73,6 +82,9 @@ SmallVector<LoadOp> getLoads(Operation *op) {
 }
 
 int64_t estimateCost(Operation *op) {
+  auto isAddress = [](Value value) {
+    return value.getType().isIndex() || isArray(value);
+  };
   if (op->hasTrait<OpTrait::IsTerminator>() ||
       isa<arith::ConstantOp, GenerateOp>(op))
     return 0;
@@ -88,9 +100,13 @@ int64_t estimateCost(Operation *op) {
     return 50;
   if (isa<math::PowFOp, math::ErfcOp>(op))
     return 150;
-  bool isAddress =
-      op->getNumResults() == 1 && op->getResult(0).getType().isIndex();
-  return isAddress ? 0 : 1;
+  return op->getNumResults() == 1 && isAddress(op->getResult(0)) ? 0 : 1;
+}
+
+int64_t estimateTotalCost(Operation *op) {
+  int64_t cost = 0;
+  op->walk([&](Operation *nested) { cost += estimateCost(nested); });
+  return cost;
 }
 
 } // namespace mlir::graft::kernel

@@ -167,31 +167,14 @@ private:
   DenseSet<Type> listedOnDevice;
 };
 
-/// Calls `visit` with constant indices for each point within constant extents.
-void forEachPoint(ScalarBuilder &b, ValueRange extents,
-                  function_ref<void(ValueRange)> visit) {
-  int64_t count = getConstantProduct(extents).value_or(0);
-  for (int64_t offset = 0; offset < count; ++offset)
-    visit(b.delinearize(b.index(offset), extents));
-}
-
 void unroll(GenerateOp kernel) {
   ScalarBuilder b(kernel);
   IRMapping mapping;
-  auto unrollReduce = [&](ReduceOp reduce) {
-    Value total;
-    forEachPoint(b, reduce.getExtents(), [&](ValueRange indices) {
-      Value term = inlineBody(b, *reduce.getBody(), indices, mapping);
-      total = total ? buildCombine(b, reduce.getCombiner(), total, term) : term;
-    });
-    return total ? total
-                 : arith::ConstantOp::create(
-                       b, getIdentity(reduce.getCombiner(), reduce.getType()));
-  };
+  auto expand = [&](ReduceOp op) { return unrollReduce(b, op, mapping); };
   Values elements;
   forEachPoint(b, kernel.getExtents(), [&](ValueRange indices) {
     elements.push_back(
-        inlineBody(b, *kernel.getBody(), indices, mapping, unrollReduce));
+        inlineBody(b, *kernel.getBody(), indices, mapping, expand));
   });
   if (Value result = kernel.getResult()) {
     Value list = buildFromElements(b, getElementType(result), elements);

@@ -21,8 +21,12 @@ graft_library(GraftTarget
   CPU/ReductionLoops.cpp
   CPU/RoutinesToCPU.cpp
   CPU/RowSchedule.cpp
+  CPU/SplitReductions.cpp
   CPU/Tile.cpp
+  CPU/TileEmitter.cpp
   CPU/TiledSchedule.cpp
+  CPU/TransposingSchedule.cpp
+  CPU/UnrollWindows.cpp
   CPU/Vectorizer.cpp
   Host/HostToLLVM.cpp
   Host/Linker.cpp

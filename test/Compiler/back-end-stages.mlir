@@ -3,6 +3,10 @@
 // RUN: graft-compile %s --emit=llvm --cpu=x86-64-v3 | FileCheck %s --check-prefix=LLVM
 // RUN: graft-compile %s --emit=asm --cpu=x86-64-v3 | FileCheck %s --check-prefix=AVX2
 // RUN: graft-compile %s --emit=asm --cpu=x86-64-v4 | FileCheck %s --check-prefix=AVX512
+// RUN: graft-compile %s --emit=asm --cpu=x86-64 | FileCheck %s --check-prefix=SSE
+// RUN: graft-compile %s --emit=asm --triple=aarch64-linux-gnu | FileCheck %s --check-prefix=NEON
+// RUN: not graft-compile %s --triple=arm64-apple-darwin -o %t.graft 2>&1 | FileCheck %s --check-prefix=NO-TRIPLE
+// RUN: not graft-compile %s --triple=aarch64 --cpu=native -o %t.graft 2>&1 | FileCheck %s --check-prefix=NOT-NATIVE
 // RUN: graft-compile %s --emit=spirv --target=vulkan > %t.spvasm
 // RUN: FileCheck %s --check-prefix=SPIRV < %t.spvasm
 // RUN: spirv-as --target-env spv1.3 %t.spvasm -o %t.spv
@@ -18,6 +22,10 @@
 // LLVM: <8 x float> @llvm.fmuladd
 // AVX2: vfmadd{{.*}}ymm
 // AVX512: vfmadd{{.*}}zmm
+// SSE: mulps{{.*}}xmm
+// NEON: fmla v{{.*}}.4s
+// NO-TRIPLE: cannot compile for 'arm64-apple-darwin'
+// NOT-NATIVE: 'native' is not a 64-bit aarch64 CPU that LLVM knows
 // SPIRV: ; shader0 computes "dense"
 // SPIRV: OpExecutionMode {{.*}} SignedZeroInfNanPreserve 32
 // SPIRV: PushConstant

@@ -98,6 +98,19 @@ def test_convolution_gradients(build, options):
         program.check(normal(*shape), normal(3, 2, 3, 5))
 
 
+@pytest.mark.parametrize("size", [(7, 8), (None, None)], ids=["static", "dynamic"])
+def test_strided_convolutions_transpose_by_phases(build, size):
+    def apply(x):
+        return [
+            tf.nn.conv2d(x, normal(5, 1, 4, 6), 2, "SAME"),
+            tf.nn.conv2d(x, normal(2, 3, 4, 6), [3, 1], [[0, 0], [4, 1], [0, 2], [0, 0]]),
+        ]
+
+    program = build(gradients(apply), spec(2, *size, 4))
+    for shape in [size] if size[0] else [(1, 1), (6, 9), (7, 8)]:
+        program.check(normal(2, *shape, 4))
+
+
 def test_a_convolution_without_windows_has_zero_gradients(build):
     program = build(
         gradients(lambda x, w: tf.nn.conv2d(x, w, 2, "VALID")),

@@ -41,6 +41,16 @@ def HoistInvariantsPass : Pass<"graft-hoist-invariants", "::mlir::func::FuncOp">
   }];
 }
 
+def HoistProjectionsPass
+    : Pass<"graft-hoist-projections", "::mlir::func::FuncOp"> {
+  let summary = "Multiply a recurrence's whole input in front of its loop";
+  let description = [{
+    Expects typed `tg` ops. In a loop that counts along `xs`, `xs[t] @ w` becomes
+    `(xs @ w)[t]`, whose product `--graft-hoist-invariants` then moves out. One
+    tall product reads `w` once, where many thin ones read it on every trip.
+  }];
+}
+
 def LeadWithGrowthPass : Pass<"graft-lead-with-growth", "::mlir::func::FuncOp"> {
   let summary = "Carry a growing tensor with its growing axis outermost";
   let description = [{
@@ -64,6 +74,8 @@ def TGToLinalgPass : Pass<"graft-tg-to-linalg", "::mlir::func::FuncOp"> {
   let options = [
     Option<"indexBits", "index-bits", "int64_t", "64",
            "The width of the target's indices, which every tensor must fit">,
+    Option<"winograd", "winograd", "bool", "false",
+           "Use Winograd's algorithm for the convolutions that gain from it">,
   ];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::graft::kernel::KernelDialect",

@@ -37,6 +37,13 @@ Value inlineBody(ScalarBuilder &b, Block &body, ValueRange indices,
                  IRMapping &mapping,
                  function_ref<Value(ReduceOp)> expandReduce = nullptr);
 
+/// Calls `visit` with constant indices for each point within constant extents.
+void forEachPoint(ScalarBuilder &b, ValueRange extents,
+                  function_ref<void(ValueRange)> visit);
+
+/// Emits and combines every term of a reduction with constant extents.
+Value unrollReduce(ScalarBuilder &b, ReduceOp reduce, IRMapping &mapping);
+
 /// Emits the buffers that `routine` writes, and passes its results' uses to
 /// them.
 Values buildRoutineBuffers(ScalarBuilder &b, RoutineOp routine, Memory memory);

@@ -31,6 +31,9 @@ public:
   /// How the address that `load` reads changes with `index`.
   Step getAddressStep(LoadOp load, Value index);
 
+  /// The cost of those ops in `op` that depend on `index`.
+  int64_t estimateCostAlong(Operation *op, Value index);
+
   /// Whether `reduce` is the same along the kernel's last axis, and so runs
   /// once for each row rather than once for each element.
   bool isPerRow(ReduceOp reduce);
@@ -46,6 +49,8 @@ SmallVector<LoadOp> getLoads(Operation *op);
 /// The rough cost of `op` itself, in units of one addition. Index arithmetic is
 /// free, since it folds into addresses.
 int64_t estimateCost(Operation *op);
+/// The same with all that `op` holds, each counted once.
+int64_t estimateTotalCost(Operation *op);
 
 } // namespace mlir::graft::kernel
 

@@ -32,7 +32,18 @@ def FusePass : Pass<"graft-fuse", "::mlir::func::FuncOp"> {
   let options = [
     Option<"rows", "rows", "bool", "false",
            "Also inline values that a kernel reads once for each row">,
+    Option<"padding", "padding", "bool", "false",
+           "Also let windows read around their padding, and never store it">,
   ];
+}
+
+def KeepRowsPass : Pass<"graft-keep-rows", "::mlir::func::FuncOp"> {
+  let summary = "Compute a row in the kernel that reads it several times";
+  let description = [{
+    Turns a kernel into a `kernel.row` of its one consumer, if their rows match
+    and are short. So a normalisation or a softmax takes one pass over memory,
+    and computes nothing twice. For the CPU.
+  }];
 }
 
 def CollapseAxesPass : Pass<"graft-collapse-axes", "::mlir::func::FuncOp"> {

@@ -8,6 +8,25 @@ include "mlir/Pass/PassBase.td"
 defvar VectorBytesOption = Option<"vectorBytes", "vector-bytes", "int64_t", "32",
                                   "The width of a vector register">;
 
+def CPUUnrollWindowsPass
+    : Pass<"graft-cpu-unroll-windows", "::mlir::func::FuncOp"> {
+  let summary = "Write out the terms of small windows";
+  let description = [{
+    Depthwise convolutions and pools share too little between rows to gain from
+    a tile. Unrolled, they are elementwise kernels along the channels.
+  }];
+}
+
+def CPUSplitReductionsPass
+    : Pass<"graft-cpu-split-reductions", "::mlir::func::FuncOp"> {
+  let summary = "Split long reductions with few results, for the threads' sake";
+  let description = [{
+    The parts depend on the sizes alone, so the number of threads still does not
+    change a result's bits.
+  }];
+  let dependentDialects = ["::mlir::scf::SCFDialect"];
+}
+
 def CPUTilePass : Pass<"graft-cpu-tile", "::mlir::ModuleOp"> {
   let summary = "Choose register tiles, and pack operands for them";
   let description = [{

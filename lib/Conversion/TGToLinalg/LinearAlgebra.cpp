@@ -61,6 +61,8 @@ void lowerConv(tg::ConvOp op, Lowering &b) {
   Values groupedSizes = sizes;
   groupedSizes.append({groups, groupOutputs});
   sizes.push_back(outputs);
+  if (std::optional<Tensor> result = convolveByWinograd(b, op, sizes))
+    return b.setResult(op, *result);
 
   auto term = [&](ValueRange indices, ValueRange taps) {
     Int group = b(indices[spatialRank + 1]);

@@ -104,6 +104,8 @@ public:
   /// Defines the result of `op` element by element.
   void define(Operation *op, ValueRange sizes, ElementFunction body);
 
+  /// Whether the target gains from Winograd's algorithm.
+  bool allowsWinograd = false;
   /// The loop results and axes whose sizes were found to change. An inner loop
   /// is lowered again for each guess about an outer one, and starts from these.
   DenseSet<std::pair<Value, size_t>> changingSizes;
@@ -126,6 +128,10 @@ private:
 /// The number of windows along an axis, checking that it is not negative.
 Value countWindows(Lowering &b, Value size, Value window, int64_t stride,
                    int64_t dilation);
+
+/// The result of `op`, which has `sizes`, by Winograd's algorithm if that pays.
+std::optional<Tensor> convolveByWinograd(Lowering &b, tg::ConvOp op,
+                                         ValueRange sizes);
 
 /// One element of `tg.philox`, from one element of each of its operands.
 Value buildPhilox(ScalarBuilder &b, ValueRange operands);

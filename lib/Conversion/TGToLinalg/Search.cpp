@@ -42,12 +42,7 @@ void lowerTopK(tg::TopKOp op, Lowering &b) {
   sizes.back() = k;
   Value rows = b.product(ValueRange(sizes).drop_back());
   Type keyType = b.getIntegerType(input.elementType().getIntOrFloatBitWidth());
-  Tensor keys = b.reshape(b.generate(keyType, input.sizes,
-                                     [&](ValueRange at) {
-                                       return getOrderKey(b, b.read(input, at),
-                                                          op.getInput());
-                                     }),
-                          {rows, length});
+  input = b.reshape(input, {rows, length});
 
   Routine routine(b);
   Memory bestKeys = routine.allocate(keyType, {rows, k});
@@ -57,15 +52,31 @@ void lowerTopK(tg::TopKOp op, Lowering &b) {
     Heap heap(b, bestKeys[row], best[row], Heap::Top::Worst);
     Int zero = b.index(0), one = b.index(1);
     auto entryAt = [&](Value position) {
-      return Heap::Entry{b.read(keys, {row, position}), b.toI64(position)};
+      return Heap::Entry{
+          getOrderKey(b, b.read(input, {row, position}), op.getInput()),
+          b.toI64(position)};
     };
     b.loop(zero, k, one, [&](Int slot) { heap.set(slot, entryAt(slot)); });
     heap.arrange(k);
-    b.loop(k, length, one, [&](Int position) {
+    auto offer = [&](Int position) {
       Heap::Entry entry = entryAt(position);
       b.when(b(entry.key) > heap.get(zero).key,
              [&] { heap.replaceTop(entry, k); });
+    };
+    // The greatest key of a run takes a few vectors, and mostly rules it out.
+    constexpr int64_t runLength = 64;
+    Int runsEnd = length - (length - k) % runLength;
+    b.loop(k, runsEnd, b.index(runLength), [&](Int first) {
+      Value worst = heap.get(zero).key;
+      Values greatest =
+          b.loop(zero, b.index(runLength), one, worst,
+                 [&](Int offset, ValueRange key) {
+                   return Values{b(key[0]).max(entryAt(first + offset).key)};
+                 });
+      b.when(b(greatest[0]) > worst,
+             [&] { b.loop(first, first + runLength, one, offer); });
     });
+    b.loop(runsEnd, length, one, offer);
     b.loop(one, k, one, [&](Int removed) {
       Int last = k - removed;
       Heap::Entry worst = heap.get(zero);

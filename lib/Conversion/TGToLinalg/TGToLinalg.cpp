@@ -108,6 +108,7 @@ struct TGToLinalg : impl::TGToLinalgPassBase<TGToLinalg> {
       return signalPassFailure();
 
     Lowering b(function, llvm::maxIntN(indexBits));
+    b.allowsWinograd = winograd;
     Block &source = function.front();
     Block *target = b.createBlock(&function.getBody(), function.end());
     for (Value argument : source.getArguments())

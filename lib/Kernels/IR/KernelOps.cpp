@@ -6,11 +6,11 @@
 
 namespace mlir::graft::kernel {
 
-/// Checks that the body of `op` maps one index per extent to an `element`.
+/// Checks that the body of `op` maps `rank` indices to an `element`.
 template <typename Op>
-static LogicalResult verifyBody(Op op, Type element) {
-  if (!llvm::equal(op.getBody()->getArgumentTypes(),
-                   op.getExtents().getTypes()))
+static LogicalResult verifyBody(Op op, size_t rank, Type element) {
+  if (op.getBody()->getNumArguments() != rank ||
+      !llvm::all_of(op.getBody()->getArgumentTypes(), llvm::IsaPred<IndexType>))
     return op.emitOpError("needs one index argument for each extent");
   auto yield = dyn_cast<YieldOp>(op.getBody()->back());
   if (!yield)
@@ -45,7 +45,8 @@ Value GenerateOp::getYielded() {
 }
 
 LogicalResult GenerateOp::verifyRegions() {
-  return verifyBody(*this, getResult() ? getElementType(getResult()) : Type());
+  return verifyBody(*this, getExtents().size(),
+                    getResult() ? getElementType(getResult()) : Type());
 }
 
 LogicalResult GenerateOp::canonicalize(GenerateOp op,
@@ -53,7 +54,9 @@ LogicalResult GenerateOp::canonicalize(GenerateOp op,
   return dropUnitAxes(op, rewriter);
 }
 
-LogicalResult ReduceOp::verifyRegions() { return verifyBody(*this, getType()); }
+LogicalResult ReduceOp::verifyRegions() {
+  return verifyBody(*this, getExtents().size(), getType());
+}
 
 LogicalResult ReduceOp::canonicalize(ReduceOp op, PatternRewriter &rewriter) {
   if (!op.getExtents().empty())
@@ -63,6 +66,12 @@ LogicalResult ReduceOp::canonicalize(ReduceOp op, PatternRewriter &rewriter) {
   rewriter.inlineBlockBefore(op.getBody(), op);
   rewriter.replaceOp(op, term);
   return success();
+}
+
+LogicalResult RowOp::verifyRegions() {
+  if (!getType().hasStaticCount())
+    return emitOpError("needs a static length");
+  return verifyBody(*this, /*rank=*/1, getType().getElementType());
 }
 
 LogicalResult RoutineOp::verifyRegions() {

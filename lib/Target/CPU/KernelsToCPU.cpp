@@ -19,25 +19,34 @@ using namespace kernel;
 /// How many of a kernel's `items` are worth a thread.
 Value buildGrain(ScalarBuilder &b, GenerateOp kernel, Value items,
                  int64_t lanes) {
-  auto costOf = [](Operation *op) {
-    int64_t cost = 0;
-    op->walk([&](Operation *nested) { cost += estimateCost(nested); });
-    return cost;
-  };
   IndexAnalysis analysis(kernel);
+  std::optional<cpu::Tile> tile = cpu::Tile::of(kernel);
   ValueRange extents = kernel.getExtents();
-  int64_t elementCost = costOf(kernel) + 1;
+  Int elements = b.product(extents);
+  Int rows = extents.empty() ? elements : b.product(extents.drop_back());
+  int64_t elementCost = estimateTotalCost(kernel) + 1;
   Int work = b.index(0);
   for (ReduceOp reduce : kernel.getBody()->getOps<ReduceOp>()) {
-    elementCost -= costOf(reduce);
-    // In a tile, loads are shared and a product is one instruction.
-    int64_t termCost = cpu::Tile::of(kernel) ? 1 : costOf(reduce);
-    work =
-        work + b.product(extents.drop_back(analysis.isPerRow(reduce) ? 1 : 0)) *
-                   b.product(reduce.getExtents()) * termCost;
+    elementCost -= estimateTotalCost(reduce);
+    // A tile of several rows shares its loads, and waits for none.
+    int64_t termCost = tile && tile->rows > 2 ? 1 : estimateTotalCost(reduce);
+    work = work + (analysis.isPerRow(reduce) ? rows : elements) *
+                      b.product(reduce.getExtents()) * termCost;
   }
-  work = work + b.product(extents) * elementCost;
+  work = work + elements * elementCost;
   return cpu::getGrain(b(items), work / lanes);
+}
+
+std::unique_ptr<cpu::Schedule> chooseSchedule(GenerateOp kernel,
+                                              int64_t lanes) {
+  IndexAnalysis analysis(kernel);
+  if (!kernel.getIndices().empty() &&
+      cpu::getElementReduction(kernel, analysis))
+    return cpu::createTiledSchedule(
+        cpu::Tile::of(kernel).value_or(cpu::Tile{.isDot = true}), lanes);
+  if (auto schedule = cpu::createTransposingSchedule(kernel, lanes))
+    return schedule;
+  return cpu::createRowSchedule(kernel);
 }
 
 func::FuncOp buildFunction(ScalarBuilder &b, GenerateOp kernel, StringRef name,
@@ -51,9 +60,17 @@ func::FuncOp buildFunction(ScalarBuilder &b, GenerateOp kernel, StringRef name,
 
   Values items =
       schedule.getItemExtents(b, frame.getExtents(kernel.getExtents()));
-  b.loop(
-      arguments.drop_back().back(), arguments.back(), b.index(1),
-      [&](Int item) { schedule.emitItem(frame, b.delinearize(item, items)); });
+  Int begin = b(arguments.drop_back().back()), end = b(arguments.back());
+  if (items.size() == 1) {
+    schedule.emitItems(frame, {}, begin, end);
+  } else {
+    Int length = b(items.pop_back_val()).max(1);
+    b.loop(begin / length, end.ceilDiv(length), b.index(1), [&](Int line) {
+      schedule.emitItems(frame, b.delinearize(line, items),
+                         (begin - line * length).max(0),
+                         (end - line * length).min(length));
+    });
+  }
   func::ReturnOp::create(b);
   return function;
 }
@@ -63,10 +80,7 @@ struct KernelsToCPU : impl::KernelsToCPUPassBase<KernelsToCPU> {
 
   void convert(GenerateOp kernel, size_t number, cpu::FunctionSet &functions) {
     int64_t lanes = cpu::getLaneCount(kernel, vectorBytes);
-    std::optional<cpu::Tile> tile = cpu::Tile::of(kernel);
-    std::unique_ptr<cpu::Schedule> schedule =
-        tile ? cpu::createTiledSchedule(*tile, lanes)
-             : cpu::createRowSchedule(kernel);
+    std::unique_ptr<cpu::Schedule> schedule = chooseSchedule(kernel, lanes);
     Captures captures(kernel);
 
     ScalarBuilder b(kernel.getLoc(), &getContext());

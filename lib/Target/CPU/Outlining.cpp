@@ -29,7 +29,7 @@ func::FuncOp startFunction(ScalarBuilder &b, StringRef name, size_t resultCount,
 }
 
 Value getGrain(Int items, Int work) {
-  // A few microseconds' worth repays handing work to another thread.
+  // A few microseconds' worth repays moving its data to another core.
   constexpr int64_t workPerThread = 20000;
   return items.ceilDiv((work / workPerThread).max(1)).max(1);
 }

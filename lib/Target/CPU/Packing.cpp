@@ -1,5 +1,7 @@
 #include "Packing.h"
 
+#include "Tile.h"
+
 #include "graft/Kernels/Builders.h"
 #include "graft/Support/Storage.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -167,7 +169,9 @@ Value packAtRunTime(ScalarBuilder &b, LoadOp load, const Axes &axes,
     mapping.map(axes.indices, at);
     Int column = b(at[axes.panelAxis]) * sizes.back() + at.back();
     mapping.map(axes.indices[axes.panelAxis], Value(column));
-    Int isInside = column < axes.extents[axes.panelAxis];
+    Int columns = b(axes.extents[axes.panelAxis]);
+    Int isInside = getConstant(columns % sizes.back()) == 0 ? b.boolean(true)
+                                                            : column < columns;
     if (isEarly) {
       for (auto [index, size] : llvm::zip(load.getIndices(), load.getSizes())) {
         Int position = b(cloneExpression(b, kernel, index, mapping));
@@ -240,7 +244,9 @@ void Packer::pack(LoadOp load, int64_t panelWidth) {
   Int column = b(indices[axes.panelAxis]);
   indices[axes.panelAxis] = column / width;
   indices.push_back(column % width);
-  load.replaceAllUsesWith(LoadOp::create(b, array, indices, sizes).getResult());
+  auto replacement = LoadOp::create(b, array, indices, sizes);
+  replacement->setAttr(packedAttrName, b.getUnitAttr());
+  load.replaceAllUsesWith(replacement.getResult());
   load.erase();
 }
 

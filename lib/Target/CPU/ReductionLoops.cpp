@@ -1,5 +1,6 @@
 #include "ReductionLoops.h"
 
+#include "graft/Kernels/Builders.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 namespace mlir::graft::cpu {
@@ -10,8 +11,9 @@ constexpr int64_t blockTrips = 512;
 
 ReductionLoops::ReductionLoops(ScalarBuilder &b, kernel::ReduceOp reduce,
                                bool hasRoom)
-    : b(b), inBlocks(hasRoom && isa<FloatType>(reduce.getType()) &&
-                     reduce.getCombiner() == kernel::Combiner::add) {}
+    : b(b), combiner(reduce.getCombiner()), type(reduce.getType()),
+      inBlocks(hasRoom && isa<FloatType>(reduce.getType()) &&
+               reduce.getCombiner() == kernel::Combiner::add) {}
 
 Values ReductionLoops::loop(Value end, int64_t step, ValueRange totals,
                             function_ref<Values(Int, ValueRange)> body) const {
@@ -44,6 +46,22 @@ ReductionLoops::nest(ValueRange extents, ValueRange totals,
                               return body(indices, innerTotals);
                             });
               });
+}
+
+Values
+ReductionLoops::run(ValueRange outerExtents, int64_t count, int64_t copies,
+                    int64_t lanes,
+                    function_ref<Values(ValueRange, ValueRange)> sweep) const {
+  Value identity = arith::ConstantOp::create(
+      b,
+      DenseElementsAttr::get(VectorType::get(lanes, type),
+                             Attribute(kernel::getIdentity(combiner, type))));
+  Values totals = nest(outerExtents, Values(count * copies, identity), sweep);
+  for (int64_t number = count; number < count * copies; ++number)
+    totals[number % count] = kernel::buildCombine(
+        b, combiner, totals[number % count], totals[number]);
+  totals.truncate(count);
+  return totals;
 }
 
 } // namespace mlir::graft::cpu

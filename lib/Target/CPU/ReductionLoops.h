@@ -17,11 +17,20 @@ public:
   Values loop(Value end, int64_t step, ValueRange totals,
               function_ref<Values(Int, ValueRange)> body) const;
 
+  /// Runs `sweep`, which covers the reduction's last axis, within loops over
+  /// the `outerExtents`. It keeps `copies` vectors for each of `count` results,
+  /// to hide their latency, and those are combined at the end.
+  Values run(ValueRange outerExtents, int64_t count, int64_t copies,
+             int64_t lanes,
+             function_ref<Values(ValueRange, ValueRange)> sweep) const;
+
+private:
   Values nest(ValueRange extents, ValueRange totals,
               function_ref<Values(ValueRange, ValueRange)> body) const;
 
-private:
   ScalarBuilder &b;
+  kernel::Combiner combiner;
+  Type type;
   bool inBlocks;
 };
 

@@ -16,13 +16,20 @@ public:
   virtual ~Schedule() = default;
 
   /// The extents of the items' own index space, for a kernel of `extents`.
+  /// There is at least one.
   virtual Values getItemExtents(ScalarBuilder &b, ValueRange extents) const = 0;
 
-  virtual void emitItem(KernelFrame &frame, ValueRange item) const = 0;
+  /// Emits the items [begin, end) of the last axis, at `outer` on the others.
+  virtual void emitItems(KernelFrame &frame, ValueRange outer, Int begin,
+                         Int end) const = 0;
 };
 
-/// Walks rows, with vectors along the last axis or else along the reductions.
+/// Walks rows, with vectors along the last axis.
 std::unique_ptr<Schedule> createRowSchedule(kernel::GenerateOp kernel);
+
+/// Walks squares. Null unless `kernel` reads an array transposed.
+std::unique_ptr<Schedule> createTransposingSchedule(kernel::GenerateOp kernel,
+                                                    int64_t laneCount);
 
 /// Reduces a register tile of results at a time.
 std::unique_ptr<Schedule> createTiledSchedule(Tile tile, int64_t laneCount);

@@ -3,18 +3,22 @@
 namespace mlir::graft::cpu {
 
 constexpr StringLiteral tileAttrName = "graft.tile";
+constexpr StringLiteral dotAttrName = "graft.dot";
 
 std::optional<Tile> Tile::of(kernel::GenerateOp kernel) {
   auto fields = kernel->getAttrOfType<DenseI64ArrayAttr>(tileAttrName);
   if (!fields)
     return std::nullopt;
-  return Tile{fields[0], fields[1], fields[2]};
+  return Tile{fields[0], fields[1], fields[2], fields[3],
+              kernel->hasAttr(dotAttrName)};
 }
 
 void Tile::attachTo(kernel::GenerateOp kernel) const {
-  kernel->setAttr(
-      tileAttrName,
-      DenseI64ArrayAttr::get(kernel.getContext(), {rowAxes, rows, vectors}));
+  Builder b(kernel);
+  kernel->setAttr(tileAttrName,
+                  b.getDenseI64ArrayAttr({rowAxes, rows, vectors, shortRows}));
+  if (isDot)
+    kernel->setAttr(dotAttrName, b.getUnitAttr());
 }
 
 int64_t getLaneCount(kernel::GenerateOp kernel, int64_t vectorBytes) {

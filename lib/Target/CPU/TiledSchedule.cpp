@@ -1,217 +1,182 @@
-// The one register-tiled kernel. Products, convolutions, pools and column sums
-// differ only in the loads that the vectorizer emits for it.
+// The loops around register tiles, which keep their operands in cache.
 
-#include "ReductionLoops.h"
 #include "Schedule.h"
+#include "TileEmitter.h"
 
-#include "graft/Kernels/Builders.h"
+#include "graft/Support/Storage.h"
 #include "graft/Target/Host/Memory.h"
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-
-#include <deque>
 
 namespace mlir::graft::cpu {
 namespace {
 
 using namespace kernel;
 
-/// Two pipelined units with a latency of four need this many separate sums.
-constexpr int64_t minChains = 8;
+constexpr int64_t cacheLineBytes = 64;
+/// The vectors of a packed panel that stay in the second-level cache beside the
+/// next panel and the rows. Processors with wider vectors have larger caches.
+constexpr int64_t maxBlockVectors = 4608;
+/// Enough rows to repay fetching a panel.
+constexpr int64_t maxBlockRows = 128;
 
-/// Emits the tiles of one panel of columns, within one batch.
+/// Emits some of the tiles of one panel, for one block of rows.
 class PanelEmitter {
 public:
-  PanelEmitter(KernelFrame &frame, Tile tile, ValueRange batch, Value panel)
-      : frame(frame), b(frame.b), tile(tile), panel(panel), scope(frame),
+  PanelEmitter(KernelFrame &frame, Tile tile, ValueRange batch, Value panel,
+               Int firstTile, Int blockTiles)
+      : frame(frame), b(frame.b), tile(tile), tiles(frame, tile, batch, panel),
+        panel(panel), firstTile(firstTile), blockTiles(blockTiles),
+        extents(frame.getExtents(frame.kernel.getExtents())),
         reduce(getElementReduction(frame.kernel, frame.analysis)),
-        width(tile.vectors * frame.laneCount) {
-    ValueRange indices = frame.kernel.getIndices();
-    Values extents = frame.getExtents(frame.kernel.getExtents());
-    scope.bindUniform(indices.take_front(batch.size()), batch);
-    rowIndices = indices.drop_back().take_back(tile.rowAxes);
-    rowExtents = ValueRange(extents).drop_back().take_back(tile.rowAxes);
-    columns = extents.back();
+        depths(frame.getExtents(reduce.getExtents())),
+        lanes(tile.getColumnLanes(frame.laneCount)),
+        packed(tile.rows > 1 && !tile.isDot ? tiles.getPackedLoad() : nullptr) {
   }
 
-  /// Emits the rows [begin, end).
-  void emit(Value begin, Value end) {
-    auto emitRows = [&](Value offset, int64_t vectors, Value lastLanes) {
-      b.loop(begin, end, b.index(tile.rows),
-             [&](Int row) { emitTile(row, end, offset, vectors, lastLanes); });
+  /// Emits the tiles [begin, end) of the block.
+  void emit(Int begin, Int end) {
+    Int rows =
+        b.product(ValueRange(extents).drop_back().take_back(tile.rowAxes));
+    end = end.min(rows.ceilDiv(tile.rows) - firstTile);
+    forEachDepthBlock([&](const DepthBlock &block) {
+      forEachWidth([&](TilePlace place) {
+        b.loop(begin, end, b.index(1), [&](Int number) {
+          place.firstRow = (firstTile + number) * tile.rows;
+          auto emitTile = [&](int64_t height) {
+            place.rows = height;
+            tiles.emit(place, block, prefetchNextPanel(block, number));
+            return Values();
+          };
+          b.branch(
+              tile.shortRows ? rows - place.firstRow <= tile.shortRows
+                             : b.boolean(false),
+              [&] { return emitTile(tile.shortRows); },
+              [&] { return emitTile(tile.rows); });
+        });
+      });
+    });
+  }
+
+private:
+  Int countInnerTerms() { return b.product(ValueRange(depths).drop_front()); }
+
+  /// Cuts a deep reduction into even blocks whose part of the panel is cached.
+  void forEachDepthBlock(function_ref<void(const DepthBlock &)> body) {
+    Int depth = b(depths.front()), zero = b.index(0), yes = b.boolean(true);
+    Int maxLength =
+        (b.index(maxBlockVectors / tile.vectors) / countInnerTerms().max(1))
+            .max(1);
+    Int blocks = depth.ceilDiv(maxLength).max(1);
+    if (!packed || getConstant(blocks) == 1 ||
+        reduce.getType() != frame.kernel.getYielded().getType())
+      return body({zero, depth, yes, yes});
+    Int length = depth.ceilDiv(blocks);
+    bool isEven = getConstant(length * blocks - depth) == 0;
+    b.loop(zero, blocks, b.index(1), [&](Int block) {
+      Int begin = block * length;
+      body({begin, isEven ? length : length.min(depth - begin).max(0),
+            block.equals(0), block.equals(blocks - 1)});
+    });
+  }
+
+  /// A last panel that is not full gets a narrower tile, or if its width is not
+  /// static, a tile for each vector.
+  void forEachWidth(function_ref<void(TilePlace)> body) {
+    auto emitWidth = [&](Value offset, int64_t vectors, Value lastLanes) {
+      body({{}, 0, offset, vectors, lastLanes});
       return Values();
     };
-    int64_t lanes = frame.laneCount;
-    Int rest = b(columns) % width;
+    Int columns = b(extents.back());
+    int64_t width = tile.vectors * lanes;
+    Int fullPanels = columns / width, rest = columns % width;
     auto emitPartial = [&] {
       if (std::optional<int64_t> known = getConstant(rest)) {
         int64_t vectors = llvm::divideCeilSigned(*known, lanes);
-        return emitRows(b.index(0), vectors, rest - (vectors - 1) * lanes);
+        return emitWidth(b.index(0), vectors, rest - (vectors - 1) * lanes);
       }
       b.loop(b.index(0), rest, b.index(lanes),
-             [&](Int offset) { emitRows(offset, 1, rest - offset); });
+             [&](Int offset) { emitWidth(offset, 1, rest - offset); });
       return Values();
     };
-    Int fullPanels = b(columns) / width;
     Value isFull = getConstant(fullPanels) == 0
                        ? b.boolean(false)
                        : rest.equals(0) | (b(panel) < fullPanels);
     b.branch(
         isFull,
-        [&] { return emitRows(b.index(0), tile.vectors, b.index(lanes)); },
+        [&] { return emitWidth(b.index(0), tile.vectors, b.index(lanes)); },
         emitPartial);
   }
 
-private:
-  void bindRow(Vectorizer &target, Value row) {
-    target.bindUniform(rowIndices, b.delinearize(row, rowExtents));
-  }
-
-  void bindColumns(Vectorizer &target, Value offset, Value mask) {
-    Value column = frame.kernel.getIndices().back();
-    target.bindLanes(column, b(panel) * width + offset, mask);
-    // A packed operand's indices, which are known without dividing.
-    for (Operation *user : column.getUsers()) {
-      if (!isa<arith::DivUIOp, arith::RemUIOp>(user) ||
-          getConstant(user->getOperand(1)) != width)
-        continue;
-      target.bind(user->getResult(0), isa<arith::DivUIOp>(user)
-                                          ? Lanes{panel}
-                                          : Lanes{offset, b.index(1)});
-    }
-  }
-
-  /// Returns the reduction's vector for each of `points`.
-  Values emitSums(std::deque<Vectorizer> &points) {
-    Values extents = frame.getExtents(reduce.getExtents());
-    Int length = b(extents.pop_back_val());
-    size_t count = points.size();
-    int64_t copies = std::clamp<int64_t>(
-        minChains / static_cast<int64_t>(count), 1,
-        std::max<int64_t>(getConstant(length).value_or(INT64_MAX) / 2, 1));
-    Value unrolledEnd = length - length % copies;
-
-    ReductionLoops loops(b, reduce,
-                         /*hasRoom=*/std::ssize(points) <= minChains);
-    auto sweep = [&](ValueRange outer, ValueRange totals) {
-      auto step = [&](Int first, ValueRange sums) {
-        Values next;
-        for (auto [number, sum] : llvm::enumerate(sums)) {
-          Vectorizer term = points[number % count].nest();
-          term.bindUniform(reduce.getIndices().drop_back(), outer);
-          term.bind(reduce.getIndices().back(),
-                    {first + static_cast<int64_t>(number / count)});
-          next.push_back(term.accumulate(reduce, sum));
-        }
-        return next;
-      };
-      Values next = loops.loop(unrolledEnd, copies, totals, step);
-      llvm::copy(b.loop(unrolledEnd, length, b.index(1),
-                        ValueRange(next).take_front(count), step),
-                 next.begin());
-      return next;
-    };
-
-    Combiner combiner = reduce.getCombiner();
-    Value identity = frame.splat(
-        arith::ConstantOp::create(b, getIdentity(combiner, reduce.getType())));
-    Values sums = loops.nest(extents, Values(count * copies, identity), sweep);
-    for (size_t number = count; number < sums.size(); ++number)
-      sums[number % count] =
-          buildCombine(b, combiner, sums[number % count], sums[number]);
-    sums.truncate(count);
-    return sums;
-  }
-
-  /// Emits a tile that starts `offset` columns into the panel, and whose last
-  /// vector has `lastLanes` lanes in use.
-  void emitTile(Int firstRow, Value endRow, Value offset, int64_t vectors,
-                Value lastLanes) {
-    int64_t lanes = frame.laneCount;
-    Value lastMask = frame.buildMask(lastLanes);
-    std::deque<Vectorizer> rows, points;
-    for (int64_t row = 0; row < tile.rows; ++row) {
-      // Rows past the end repeat the last one, which spares a second variant.
-      bindRow(rows.emplace_back(scope.nest()),
-              (firstRow + row).min(b(endRow) - 1));
-      for (int64_t vector = 0; vector < vectors; ++vector)
-        bindColumns(points.emplace_back(rows.back().nest()),
-                    b(offset) + vector * lanes,
-                    vector == vectors - 1 ? lastMask : Value());
-    }
-
-    // The sums go through memory, so that what follows them is emitted once.
-    Values sums = emitSums(points);
-    for (Value &sum : sums)
-      sum = toStorage(b, sum);
-    Type type = sums.front().getType();
-    Value spilled = allocateInFrame(b, type, std::ssize(sums));
-    for (auto [number, sum] : llvm::enumerate(sums))
-      storeElement(b, sum, spilled, b.index(static_cast<int64_t>(number)));
-
-    Value rowCount =
-        tile.rows == 1 ? b.index(1) : (b(endRow) - firstRow).min(tile.rows);
-    b.loop(b.index(0), rowCount, b.index(1), [&](Int row) {
-      Vectorizer rowScope = scope.nest();
-      bindRow(rowScope, firstRow + row);
-      b.loop(b.index(0), b.index(vectors), b.index(1), [&](Int vector) {
-        Vectorizer point = rowScope.nest();
-        Value active = b(lastLanes) + (b.index(vectors - 1) - vector) * lanes;
-        bindColumns(point, vector * lanes + offset,
-                    lastMask ? frame.buildMask(active) : Value());
-        Value sum = loadElement(b, spilled, type, row * vectors + vector);
-        point.bind(reduce, {fromStorage(b, sum, reduce.getType())});
-        point.storeResult();
-      });
-    });
+  /// Weights come from memory. While the tiles of a block reuse one part of
+  /// them, each fetches its share of the part that lies behind it.
+  std::optional<Prefetch> prefetchNextPanel(const DepthBlock &block,
+                                            Int number) {
+    if (!packed || !packed.getArray().getDefiningOp<ConstantOp>() ||
+        getConstantProduct(packed.getSizes()) < maxBlockVectors * lanes / 4)
+      return std::nullopt;
+    int64_t termBytes =
+        tile.vectors * lanes * getStorageBytes(packed.getType());
+    Int terms = countInnerTerms() * block.length;
+    Int stride =
+        b.index(termBytes).ceilDiv(blockTiles.max(1)).min(cacheLineBytes);
+    return Prefetch{getAddress(b, tiles.getPackedAddress(block), b.getI8Type(),
+                               terms * (number * stride + termBytes)),
+                    stride};
   }
 
   KernelFrame &frame;
   ScalarBuilder &b;
   Tile tile;
+  TileEmitter tiles;
   Value panel;
-  Vectorizer scope;
+  Int firstTile, blockTiles;
+  Values extents;
   ReduceOp reduce;
-  int64_t width;
-  Values rowIndices, rowExtents;
-  Value columns;
+  Values depths;
+  int64_t lanes;
+  /// The packed operand, if several rows share it.
+  LoadOp packed;
 };
 
-/// An item is one panel of columns for one block of rows. Panels are the
-/// fastest axis, so a block's rows stay in cache while the panels pass by.
+/// An item is one tile. They are ordered by batch, block of rows, panel of
+/// columns and row, so a block's rows stay in cache while the panels pass by.
 class TiledSchedule : public Schedule {
 public:
   TiledSchedule(Tile tile, int64_t laneCount)
-      : tile(tile), panelWidth(tile.vectors * laneCount) {}
+      : tile(tile), panelWidth(tile.vectors * tile.getColumnLanes(laneCount)) {}
 
   Values getItemExtents(ScalarBuilder &b, ValueRange extents) const override {
     Values items = extents.drop_back(tile.rowAxes + 1);
-    items.push_back(countRows(b, extents).ceilDiv(getBlockRows(extents)));
-    items.push_back(b(extents.back()).ceilDiv(panelWidth));
+    Value panels = b(extents.back()).ceilDiv(panelWidth);
+    if (tile.rowAxes == 0) {
+      items.push_back(panels);
+      return items;
+    }
+    // An even number of blocks keeps each thread to the rows that it wrote.
+    Int rows = b.product(extents.drop_back().take_back(tile.rowAxes));
+    Value blocks = b.select(rows < maxBlockRows * 3 / 4, b.index(1),
+                            rows.ceilDiv(2 * maxBlockRows) * 2);
+    items.append({blocks, panels, rows.ceilDiv(tile.rows).ceilDiv(blocks)});
     return items;
   }
 
-  void emitItem(KernelFrame &frame, ValueRange item) const override {
+  void emitItems(KernelFrame &frame, ValueRange outer, Int begin,
+                 Int end) const override {
     ScalarBuilder &b = frame.b;
-    Values extents = frame.getExtents(frame.kernel.getExtents());
-    int64_t blockRows = getBlockRows(extents);
-    Int begin = b(item.drop_back().back()) * blockRows;
-    PanelEmitter(frame, tile, item.drop_back(2), item.back())
-        .emit(begin, countRows(b, extents).min(begin + blockRows));
+    Int zero = b.index(0), one = b.index(1);
+    if (tile.rowAxes == 0) {
+      b.loop(begin, end, one, [&](Int panel) {
+        PanelEmitter(frame, tile, outer, panel, zero, one).emit(zero, one);
+      });
+      return;
+    }
+    Int blockTiles = b(
+        getItemExtents(b, frame.getExtents(frame.kernel.getExtents())).back());
+    PanelEmitter(frame, tile, outer.drop_back(2), outer.back(),
+                 blockTiles * outer.drop_back().back(), blockTiles)
+        .emit(begin, end);
   }
 
 private:
-  Int countRows(ScalarBuilder &b, ValueRange extents) const {
-    return b.product(extents.drop_back().take_back(tile.rowAxes));
-  }
-
-  /// Tall blocks fetch each panel less often. With few panels that matters
-  /// little, and short blocks give the threads enough items.
-  int64_t getBlockRows(ValueRange extents) const {
-    bool fewPanels =
-        getConstant(extents.back()).value_or(INT64_MAX) < 4 * panelWidth;
-    return tile.rows * (fewPanels ? 4 : 24);
-  }
-
   Tile tile;
   int64_t panelWidth;
 };

@@ -7,6 +7,7 @@
 #include "graft/Target/Host/Memory.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/TypeUtilities.h"
 
 namespace mlir::graft::cpu {
 
@@ -33,6 +34,15 @@ Value KernelFrame::buildMask(Value count) const {
     return {};
   Value limit = b.convert(b(count).min(laneCount), b.getI32Type());
   return b(buildLaneNumbers(*this, b.getI32Type())) < splat(limit);
+}
+
+void KernelFrame::forEachVector(Int begin, Int end, Int length,
+                                function_ref<void(Value, Value)> body) const {
+  Int tail = length % laneCount, tailBegin = length - tail;
+  b.loop(begin, end.min(tailBegin), b.index(laneCount),
+         [&](Int first) { body(first, {}); });
+  b.when(tail.differs(0) & end.equals(length),
+         [&] { body(tailBegin, buildMask(tail)); });
 }
 
 Vectorizer Vectorizer::nest() {
@@ -82,7 +92,9 @@ Lanes Vectorizer::emit(Operation *op) {
   if (auto load = dyn_cast<LoadOp>(op))
     return emitLoad(load);
   if (auto reduce = dyn_cast<ReduceOp>(op))
-    return emitReduce(reduce);
+    return {reduceAlongLanes(this, reduce).front()};
+  if (auto row = dyn_cast<RowOp>(op))
+    return {emitRow(row)};
 
   SmallVector<Lanes> operands =
       llvm::map_to_vector(op->getOperands(), [&](Value v) { return get(v); });
@@ -91,7 +103,8 @@ Lanes Vectorizer::emit(Operation *op) {
     if (std::optional<Lanes> strided = emitStrided(op, operands))
       return *strided;
 
-  Type type = op->getResult(0).getType();
+  Type type = isArray(op->getResult(0)) ? getPointerType(b)
+                                        : op->getResult(0).getType();
   Values values = llvm::map_to_vector(operands, [&](Lanes operand) {
     return uniform ? operand.value : toVector(operand);
   });
@@ -144,8 +157,13 @@ Lanes Vectorizer::getOffset(ValueRange indices, ValueRange sizes) {
           getConstant(stride) == 0 ? Value() : stride};
 }
 
-Value Vectorizer::loadContiguous(Value data, Type element, Value offset) {
-  Value address = getAddress(b, data, element, offset);
+Value Vectorizer::getAddressRead(LoadOp load) {
+  Value data = get(load.getArray()).value;
+  return getAddress(b, data, load.getType(),
+                    getOffset(load.getIndices(), load.getSizes()).value);
+}
+
+Value Vectorizer::load(Value address, Type element) {
   VectorType type = frame.getVectorType(getStorageType(element));
   auto alignment = static_cast<uint32_t>(getStorageBytes(element));
   Value stored = mask ? Value(LLVM::MaskedLoadOp::create(
@@ -164,7 +182,7 @@ Value Vectorizer::gather(Value data, Type element, Value offsets) {
 }
 
 Lanes Vectorizer::emitLoad(LoadOp load) {
-  Value data = frame.captures.lookup(Value(load.getArray()));
+  Value data = get(load.getArray()).value;
   Type element = load.getType();
   Lanes offset = getOffset(load.getIndices(), load.getSizes());
   if (offset.isUniform())
@@ -174,7 +192,8 @@ Lanes Vectorizer::emitLoad(LoadOp load) {
 
   // A stride that is not known is nearly always 1, or 0 for a broadcast.
   auto contiguous = [&] {
-    return Values{loadContiguous(data, element, offset.value)};
+    return Values{
+        this->load(getAddress(b, data, element, offset.value), element)};
   };
   auto repeated = [&] {
     return Values{frame.splat(loadElement(b, data, element, offset.value))};
@@ -256,65 +275,87 @@ static Value combineLanes(ScalarBuilder &b, Combiner combiner, Value vector) {
   return vector::ExtractOp::create(b, vector, 0);
 }
 
-/// A reduction that is the same in all lanes spreads its own last axis on them.
-Lanes Vectorizer::emitReduce(ReduceOp reduce) {
+Values Vectorizer::reduceAlongLanes(ArrayRef<Vectorizer *> points,
+                                    ReduceOp reduce) {
+  KernelFrame &frame = points.front()->frame;
+  ScalarBuilder &b = frame.b;
   Values extents = frame.getExtents(reduce.getExtents());
   Int length = b(extents.pop_back_val());
-  int64_t lanes = frame.laneCount;
-  bool isShort =
-      getConstant(length).value_or(INT64_MAX) < reductionChains * lanes;
-  int64_t chains = isShort ? 1 : reductionChains;
-  Value chainedEnd = length - length % (chains * lanes);
+  int64_t lanes = frame.laneCount, count = std::ssize(points);
+  int64_t copies = llvm::divideCeilSigned(reductionChains, count);
+  if (getConstant(length).value_or(INT64_MAX) < copies * lanes)
+    copies = 1;
+  Value unrolledEnd = length - length % (copies * lanes);
 
   ReductionLoops loops(b, reduce, /*hasRoom=*/true);
   auto sweep = [&](ValueRange outer, ValueRange totals) {
-    auto step = [&](Value first, Value active, Value total) {
-      Vectorizer scope = nest();
-      scope.bindUniform(reduce.getIndices().drop_back(), outer);
-      scope.bindLanes(reduce.getIndices().back(), first, active);
-      return scope.accumulate(reduce, total);
+    auto step = [&](Int first, ValueRange sums, Value active) {
+      Values next;
+      for (int64_t number = 0; number < std::ssize(sums); ++number) {
+        Vectorizer term = points[number % count]->nest();
+        term.bindUniform(reduce.getIndices().drop_back(), outer);
+        term.bindLanes(reduce.getIndices().back(),
+                       first + number / count * lanes, active);
+        next.push_back(term.accumulate(reduce, sums[number]));
+      }
+      return next;
     };
     Values next = loops.loop(
-        chainedEnd, chains * lanes, totals, [&](Int first, ValueRange sums) {
-          Values stepped;
-          for (int64_t chain = 0; chain < chains; ++chain)
-            stepped.push_back(step(first + chain * lanes, {}, sums[chain]));
-          return stepped;
-        });
-    next.front() =
-        b.loop(chainedEnd, length, b.index(lanes), next.front(),
-               [&](Int first, ValueRange sum) {
-                 return Values{
-                     step(first, frame.buildMask(length - first), sum.front())};
-               })
-            .front();
+        unrolledEnd, copies * lanes, totals,
+        [&](Int first, ValueRange sums) { return step(first, sums, {}); });
+    llvm::copy(b.loop(unrolledEnd, length, b.index(lanes),
+                      ValueRange(next).take_front(count),
+                      [&](Int first, ValueRange sums) {
+                        return step(first, sums,
+                                    frame.buildMask(length - first));
+                      }),
+               next.begin());
     return next;
   };
 
-  Combiner combiner = reduce.getCombiner();
-  Value identity = frame.splat(
-      arith::ConstantOp::create(b, getIdentity(combiner, reduce.getType())));
-  Values totals = loops.nest(extents, Values(chains, identity), sweep);
-  Value total = totals.front();
-  for (Value other : llvm::drop_begin(totals))
-    total = buildCombine(b, combiner, total, other);
-  return {combineLanes(b, combiner, total)};
+  Values totals = loops.run(extents, count, copies, lanes, sweep);
+  for (Value &total : totals)
+    total = combineLanes(b, reduce.getCombiner(), total);
+  return totals;
 }
 
-void Vectorizer::storeResult() {
-  GenerateOp kernel = frame.kernel;
-  Value element = kernel.getYielded();
-  Value offset = getOffset(kernel.getIndices(), kernel.getExtents()).value;
-  if (!laneIndex)
-    return storeElement(b, get(element).value, frame.output, offset);
+Value Vectorizer::emitRow(RowOp row) {
+  Type element = row.getType().getElementType();
+  int64_t count = row.getType().getCount();
+  Value data = allocateInFrame(b, getStorageType(element), count);
+  frame.forEachVector(
+      b.index(0), b.index(count), b.index(count),
+      [&](Value first, Value active) {
+        Vectorizer scope = nest();
+        scope.bindLanes(row.getBody()->getArgument(0), first, active);
+        Value vector = scope.getVector(row.getYielded());
+        scope.store(vector, getAddress(b, data, element, first));
+      });
+  return data;
+}
 
-  Value stored = toStorage(b, getVector(element));
-  Value address = getAddress(b, frame.output, element.getType(), offset);
-  auto alignment = static_cast<uint32_t>(getStorageBytes(element.getType()));
+Value Vectorizer::getResultAddress() {
+  GenerateOp kernel = frame.kernel;
+  return getAddress(b, frame.output, kernel.getYielded().getType(),
+                    getOffset(kernel.getIndices(), kernel.getExtents()).value);
+}
+
+void Vectorizer::store(Value vector, Value address) {
+  auto alignment =
+      static_cast<uint32_t>(getStorageBytes(getElementTypeOrSelf(vector)));
+  Value stored = toStorage(b, vector);
   if (mask)
     LLVM::MaskedStoreOp::create(b, stored, address, mask, alignment);
   else
     LLVM::StoreOp::create(b, stored, address, alignment);
+}
+
+void Vectorizer::storeResult() {
+  Value element = frame.kernel.getYielded(), address = getResultAddress();
+  if (laneIndex)
+    store(getVector(element), address);
+  else
+    storeElement(b, get(element).value, address, b.index(0));
 }
 
 } // namespace mlir::graft::cpu

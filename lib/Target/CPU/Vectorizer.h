@@ -40,6 +40,10 @@ struct KernelFrame {
   Value splat(Value scalar) const;
   /// The first `count` lanes, or null if that is sure to be all of them.
   Value buildMask(Value count) const;
+  /// Covers [begin, end) of a row of `length` elements with vectors. `body`
+  /// gets the first position and the mask of each.
+  void forEachVector(Int begin, Int end, Int length,
+                     function_ref<void(Value, Value)> body) const;
 };
 
 /// Emits a kernel's values on demand, for one binding of its indices. A scope
@@ -62,18 +66,29 @@ public:
   /// Combines the vector `total` with the term of `reduce` in the active lanes.
   Value accumulate(kernel::ReduceOp reduce, Value total);
 
+  /// Gives the scalar that `reduce` has in each of `points`, with the vectors
+  /// along the reduction's own last axis.
+  static Values reduceAlongLanes(ArrayRef<Vectorizer *> points,
+                                 kernel::ReduceOp reduce);
+
+  /// The address of the first lane's element.
+  Value getAddressRead(kernel::LoadOp load);
+  Value getResultAddress();
+
   /// Stores the kernel's element, or the active lanes of them.
   void storeResult();
+  /// Loads or stores the active lanes.
+  Value load(Value address, Type element);
+  void store(Value vector, Value address);
 
 private:
   Lanes emit(Operation *op);
   std::optional<Lanes> emitStrided(Operation *op, ArrayRef<Lanes> operands);
   Lanes emitLoad(kernel::LoadOp load);
   Lanes emitBranch(OpResult result);
-  Lanes emitReduce(kernel::ReduceOp reduce);
+  Value emitRow(kernel::RowOp row);
 
   Lanes getOffset(ValueRange indices, ValueRange sizes);
-  Value loadContiguous(Value data, Type element, Value offset);
   Value gather(Value data, Type element, Value offsets);
   Value toVector(Lanes lanes);
 

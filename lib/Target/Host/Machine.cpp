@@ -77,7 +77,8 @@ std::unique_ptr<Machine> Machine::create(StringRef tripleName, StringRef cpu,
       features.AddFeature(feature.getKey(), feature.getValue());
   } else if (!is64BitCPU(*target, *triple, cpu)) {
     emitError(loc) << "'" << cpu << "' is not a 64-bit "
-                   << triple->getArchName() << " CPU that LLVM knows; try --cpu="
+                   << triple->getArchName()
+                   << " CPU that LLVM knows; try --cpu="
                    << (triple->isX86() ? "x86-64, x86-64-v3 or x86-64-v4"
                                        : "generic, cortex-a76 or neoverse-n1");
     return nullptr;
@@ -128,6 +129,8 @@ void Machine::optimize(llvm::Module &module) const {
     function.addFnAttr(llvm::Attribute::NoUnwind);
     // A frame that holds arrays could step over a thread's guard page.
     function.addFnAttr("probe-stack", "inline-asm");
+    // A module is linked without libc, so it would get memcpy's oldest version.
+    function.addFnAttr("no-builtin-memcpy");
   }
 
   // Kernels arrive vectorized and unrolled; only routines and the host's

@@ -37,9 +37,10 @@ func.func @a_row_sum_is_vectorized_along_the_row(%x: tensor<?x?xf64>) -> tensor<
 
 // -----
 
-// CHECK-LABEL: @a_transpose_gathers
-// CHECK: llvm.intr.masked.gather
-func.func @a_transpose_gathers(%x: tensor<8x8xf32>) -> tensor<8x8xf32> {
+// CHECK-LABEL: @a_transpose_turns_squares
+// CHECK-NOT: llvm.intr.masked.gather
+// CHECK-COUNT-24: vector.shuffle
+func.func @a_transpose_turns_squares(%x: tensor<8x8xf32>) -> tensor<8x8xf32> {
   %y = tg.transpose %x by [1, 0] : tensor<8x8xf32> -> tensor<8x8xf32>
   return %y : tensor<8x8xf32>
 }

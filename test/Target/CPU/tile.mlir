@@ -4,10 +4,10 @@
 
 // CHECK-LABEL: @a_fed_operand_is_packed_by_a_kernel
 // AVX2: %[[PACKED:.*]] = kernel.generate [%{{.*}}, %c32, %c24]
-// AVX2: graft.tile = array<i64: 1, 4, 3>
+// AVX2: graft.tile = array<i64: 1, 4, 3, 2>
 // CHECK: kernel.load %[[PACKED]]
 // AVX512-LABEL: @a_fed_operand_is_packed_by_a_kernel
-// AVX512: graft.tile = array<i64: 1, 5, 5>
+// AVX512: graft.tile = array<i64: 1, 6, 4, 2>
 func.func @a_fed_operand_is_packed_by_a_kernel(%a: tensor<?x32xf32>, %b: tensor<32x?xf32>) -> tensor<?x?xf32> {
   %y = tg.matmul %a, %b : tensor<?x32xf32>, tensor<32x?xf32> -> tensor<?x?xf32>
   return %y : tensor<?x?xf32>
@@ -22,16 +22,30 @@ func.func @a_constant_is_packed_now(%a: tensor<?x2xi8>) -> tensor<?x3xi8> {
   return %y : tensor<?x3xi8>
 }
 
+// AVX512-LABEL: @rows_that_are_left_over_get_a_short_tile
+// AVX512: graft.tile = array<i64: 1, 6, 4, 5>
+func.func @rows_that_are_left_over_get_a_short_tile(%a: tensor<17x8xf32>, %b: tensor<8x64xf32>) -> tensor<17x64xf32> {
+  %y = tg.matmul %a, %b : tensor<17x8xf32>, tensor<8x64xf32> -> tensor<17x64xf32>
+  return %y : tensor<17x64xf32>
+}
+
+// CHECK-LABEL: @few_columns_take_dot_products
+// CHECK: graft.dot, graft.tile = array<i64: 1, 3, 2, 0>
+func.func @few_columns_take_dot_products(%a: tensor<?x99xf32>, %b: tensor<99x2xf32>) -> tensor<?x2xf32> {
+  %y = tg.matmul %a, %b : tensor<?x99xf32>, tensor<99x2xf32> -> tensor<?x2xf32>
+  return %y : tensor<?x2xf32>
+}
+
 // CHECK-LABEL: @a_column_sum_has_one_row
-// CHECK: graft.tile = array<i64: 0, 1, 8>
+// CHECK: graft.tile = array<i64: 0, 1, 8, 0>
 func.func @a_column_sum_has_one_row(%x: tensor<?x?xf32>) -> tensor<?xf32> {
   %y = tg.reduce sum %x along [0] : tensor<?x?xf32> -> tensor<?xf32>
   return %y : tensor<?xf32>
 }
 
-// CHECK-LABEL: @a_row_sum_has_no_tile
-// CHECK-NOT: graft.tile
-func.func @a_row_sum_has_no_tile(%x: tensor<?x?xf32>) -> tensor<?xf32> {
+// CHECK-LABEL: @a_row_sum_has_vectors_along_its_rows
+// CHECK: graft.dot, graft.tile = array<i64: 0, 1, 1, 0>
+func.func @a_row_sum_has_vectors_along_its_rows(%x: tensor<?x?xf32>) -> tensor<?xf32> {
   %y = tg.reduce sum %x along [1] : tensor<?x?xf32> -> tensor<?xf32>
   return %y : tensor<?xf32>
 }

@@ -72,6 +72,32 @@ def Kernel_ReduceOp : Kernel_Op<"reduce",
   let hasCanonicalizeMethod = 1;
 }
 
+def Kernel_RowOp : Kernel_Op<"row",
+    [RecursiveMemoryEffects, SingleBlock, HasParent<"GenerateOp">]> {
+  let summary = "A short array that a CPU kernel computes once for each row";
+  let description = [{
+    The type gives its length. It does not depend on the kernel's last index.
+
+    ```mlir
+    %powers = kernel.row -> !kernel.array<10xf32> {
+    ^bb0(%j: index):
+      %x = kernel.load %input[%i, %j] in [%m, %c10] : !kernel.array<?xf32>
+      %power = math.exp %x : f32
+      kernel.yield %power : f32
+    }
+    ```
+  }];
+  let results = (outs Kernel_Array:$result);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    `->` qualified(type($result)) attr-dict-with-keyword $region
+  }];
+  let extraClassDeclaration = [{
+    Value getYielded() { return getBody()->getTerminator()->getOperand(0); }
+  }];
+  let hasRegionVerifier = 1;
+}
+
 def Kernel_TensorOrArray : AnyTypeOf<[AnyRankedTensor, Kernel_Array]>;
 
 def Kernel_RoutineOp
@@ -121,8 +147,9 @@ def Kernel_RoutineOp
 }
 
 def Kernel_YieldOp : Kernel_Op<"yield",
-    [Pure, Terminator, ParentOneOf<["GenerateOp", "ReduceOp", "RoutineOp"]>]> {
-  let summary = "Ends the body of a kernel, a reduction or a routine";
+    [Pure, Terminator,
+     ParentOneOf<["GenerateOp", "ReduceOp", "RoutineOp", "RowOp"]>]> {
+  let summary = "Ends the body of a kernel, a reduction, a routine or a row";
   let arguments = (ins Optional<Kernel_Scalar>:$value);
   let assemblyFormat = "($value^ `:` type($value))? attr-dict";
 }

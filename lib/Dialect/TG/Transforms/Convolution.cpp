@@ -1,5 +1,7 @@
 #include "graft/Dialect/TG/Transforms/Convolution.h"
 
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
 namespace mlir::graft {
 
 Convolution::Convolution(ArrayRef<Expr> inputSizes, ArrayRef<Expr> filterSizes,
@@ -29,6 +31,8 @@ Expr Convolution::inputGradient(Expr dy, Expr filter) const {
   if (groups.constant() &&
       llvm::all_of(strides, [](int64_t stride) { return stride == 1; }))
     return convolveBackwards(dy, filter);
+  if (hasPhases())
+    return convolveByPhases(dy, filter);
   return addPatches(multiplyTaps(dy.widen(), filter.widen()), slides)
       .cast(dy.dtype());
 }
@@ -116,6 +120,77 @@ Expr Convolution::convolveBackwards(Expr dy, Expr filter) const {
   filter =
       filter.transpose(aroundSpatial({}, 0, {inputs + 2, inputs + 1, inputs}));
   return convolve(dy, filter.flatten(inputs + 1, 2), strides, dilations);
+}
+
+bool Convolution::hasPhases() const {
+  // Each phase is a kernel of its own.
+  constexpr int64_t maxPhases = 9;
+  return groups.constant() &&
+         llvm::all_of(slides,
+                      [](const Slide &slide) {
+                        return slide.dilation == 1 &&
+                               slide.stride <= maxPhases &&
+                               slide.taps.constant();
+                      }) &&
+         llvm::product_of(strides) <= maxPhases;
+}
+
+/// The gradient at the positions `starts` and every stride-th after them,
+/// counting the padding. Only every stride-th tap reaches those, so it is that
+/// of a smaller convolution without strides.
+Expr Convolution::convolvePhase(Expr dy, Expr filter, ArrayRef<int64_t> starts,
+                                ArrayRef<Expr> sizes) const {
+  Slides phaseSlides;
+  for (auto [axis, slide] : llvm::enumerate(slides)) {
+    int64_t first = starts[axis] % slide.stride;
+    int64_t taps = llvm::divideCeilSigned(
+        slide.taps.constant().value_or(0) - first, slide.stride);
+    if (taps <= 0)
+      return dy.like(0).broadcastTo(sizes);
+    auto along = static_cast<int64_t>(axis);
+    Expr size = sizes[axis + 1],
+         low = builder.index(starts[axis] / slide.stride);
+    filter = filter.sliceAlong(along, builder.index(first), builder.index(taps),
+                               slide.stride);
+    phaseSlides.push_back({size, low,
+                           dy.size(along + 1) - size - low + (taps - 1),
+                           builder.index(taps), /*stride=*/1, /*dilation=*/1});
+  }
+  return Convolution(sizes, filterSizes, phaseSlides, groups)
+      .convolveBackwards(dy, filter);
+}
+
+/// Interleaves the phases, and so never multiplies by the zeros between
+/// strides.
+Expr Convolution::convolveByPhases(Expr dy, Expr filter) const {
+  // Padding that is not static is computed too, and cut off afterwards.
+  Integers origins, order{spatialRank};
+  Exprs sizes = inputSizes, fullSizes = inputSizes, strideSizes;
+  Exprs cuts(inputSizes.size(), builder.index(0));
+  for (auto [axis, slide] : llvm::enumerate(slides)) {
+    origins.push_back(slide.low.constant().value_or(0));
+    strideSizes.push_back(builder.index(slide.stride));
+    cuts[axis + 1] = slide.low - origins.back();
+    sizes[axis + 1] = ceilDiv(slide.size + cuts[axis + 1], strideSizes.back());
+    fullSizes[axis + 1] = sizes[axis + 1] * slide.stride;
+    auto phaseAxis = static_cast<int64_t>(axis);
+    order.append({spatialRank + 1 + phaseAxis, phaseAxis});
+  }
+  order.push_back(2 * spatialRank + 1);
+
+  Exprs phases;
+  for (int64_t phase : llvm::seq(llvm::product_of(strides))) {
+    SmallVector<int64_t> starts = delinearize(phase, computeStrides(strides));
+    for (auto [start, origin] : llvm::zip_equal(starts, origins))
+      start += origin;
+    phases.push_back(
+        convolvePhase(dy, filter, starts, sizes).reshape(sizes).expand(0));
+  }
+  return builder.concat(phases, 0)
+      .reshapeAxes(0, 1, strideSizes)
+      .transpose(order)
+      .reshape(fullSizes)
+      .slice(cuts, inputSizes, Exprs(cuts.size(), builder.index(1)));
 }
 
 /// What each window of `dy` gives to each of its taps, as patches.

@@ -30,6 +30,10 @@ private:
   Integers aroundSpatial(ArrayRef<int64_t> before, int64_t first,
                          ArrayRef<int64_t> after) const;
   Expr convolveBackwards(Expr dy, Expr filter) const;
+  bool hasPhases() const;
+  Expr convolvePhase(Expr dy, Expr filter, ArrayRef<int64_t> starts,
+                     ArrayRef<Expr> sizes) const;
+  Expr convolveByPhases(Expr dy, Expr filter) const;
   Expr multiplyTaps(Expr dy, Expr filter) const;
 
   ExprBuilder &builder;
