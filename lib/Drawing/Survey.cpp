@@ -63,7 +63,8 @@ private:
 
   Wire *getWire(Wires &wires, Value value);
   Part &findScope(Place place, StringRef scope);
-  Part &addPart(Operation *op, Part &box, Part::Kind kind);
+  Part &addPart(Operation *op, Part &outside, Part::Kind kind);
+  Part &addSource(Operation *op, Wires &wires, Part &box, Part::Kind kind);
   void addBlock(Block *block, Wires &wires, Place place);
   void addPlainOp(Operation *op, Wires &wires, Part &box);
   SmallVector<Body> findBodies(Operation *op);
@@ -131,16 +132,24 @@ Part &Surveyor::findScope(Place place, StringRef scope) {
   return *box;
 }
 
-Part &Surveyor::addPart(Operation *op, Part &box, Part::Kind kind) {
-  StringRef opType = edit::getOpType(op), name = edit::getName(op);
-  return picture.add(
-      box, {.kind = kind,
-            .title = describeOp(op),
-            .name = getLastName(name).str(),
-            .ops = 1,
-            .highlights = highlighted.contains(op),
-            .isForCheckpoints = llvm::is_contained(
-                {"MergeV2Checkpoints", "RestoreV2", "SaveV2"}, opType)});
+Part &Surveyor::addPart(Operation *op, Part &outside, Part::Kind kind) {
+  return picture.add(outside, {.kind = kind,
+                               .title = describeOp(op),
+                               .name = getLastName(edit::getName(op)).str()});
+}
+
+/// The shape for `op` itself, with its results and its control inputs.
+Part &Surveyor::addSource(Operation *op, Wires &wires, Part &box,
+                          Part::Kind kind) {
+  Part &part = addPart(op, box, kind);
+  part.ops = 1;
+  part.highlights = highlighted.contains(op);
+  part.isForCheckpoints = llvm::is_contained(
+      {"MergeV2Checkpoints", "RestoreV2", "SaveV2"}, edit::getOpType(op));
+  addControlEdges(op, wires, part);
+  for (Value result : op->getResults())
+    getWire(wires, result)->source = &part;
+  return part;
 }
 
 void Surveyor::addControlEdges(Operation *op, Wires &wires, Part &part) {
@@ -155,17 +164,14 @@ void Surveyor::addPlainOp(Operation *op, Wires &wires, Part &box) {
   };
   bool isInput = tf::isPlaceholder(op) || edit::isArgument(op);
   Part &part =
-      addPart(op, box,
-              isInput                                    ? Part::Terminal
-              : isAnyOf({"LoopCond", "Merge", "Switch"}) ? Part::Control
-                                                         : Part::Op);
-  for (Value result : op->getResults())
-    getWire(wires, result)->source = &part;
+      addSource(op, wires, box,
+                isInput                                    ? Part::Terminal
+                : isAnyOf({"LoopCond", "Merge", "Switch"}) ? Part::Control
+                                                           : Part::Op);
   for (OpOperand &use : op->getOpOperands())
     if (!isa<tg::ControlType>(use.get().getType()))
       uses.push_back({getWire(wires, use.get()), &part,
                       edit::isBackEdge(use) ? Edge::Back : Edge::Data});
-  addControlEdges(op, wires, part);
 
   // What a highlight would not show on is not folded away, nor what is unused,
   // but for the argument of a function that is drawn at its call.
@@ -329,11 +335,7 @@ static bool isUnchanged(Block *body, unsigned index) {
 void Surveyor::addLoop(Operation *op, ArrayRef<Body> bodies, Wires &wires,
                        Part &outside) {
   Part &box = addPart(op, outside, Part::Loop);
-  Part &test = addPart(op, box, Part::Control);
-  box.ops = box.highlights = 0;
-  addControlEdges(op, wires, test);
-  for (Value result : op->getResults())
-    getWire(wires, result)->source = &test;
+  Part &test = addSource(op, wires, box, Part::Control);
 
   SmallVector<Wire *> variables;
   SmallVector<std::pair<size_t, Part *>> changing;
@@ -362,11 +364,7 @@ void Surveyor::addLoop(Operation *op, ArrayRef<Body> bodies, Wires &wires,
 void Surveyor::addBranches(Operation *op, ArrayRef<Body> bodies, Wires &wires,
                            Part &outside) {
   Part &box = addPart(op, outside, Part::Body);
-  Part &choice = addPart(op, box, Part::Control);
-  box.ops = box.highlights = 0;
-  addControlEdges(op, wires, choice);
-  for (Value result : op->getResults())
-    getWire(wires, result)->source = &choice;
+  Part &choice = addSource(op, wires, box, Part::Control);
   SmallVector<Wire *> inputs = llvm::map_to_vector(
       getDataOperands(op), [&](Value input) { return getWire(wires, input); });
   if (inputs.empty())
@@ -388,7 +386,6 @@ void Surveyor::addBranches(Operation *op, ArrayRef<Body> bodies, Wires &wires,
 void Surveyor::addCall(Operation *op, Body body, Wires &wires, Part &outside) {
   Part &box = addPart(op, outside, Part::Body);
   box.title = "call";
-  box.ops = box.highlights = 0;
   box.name = cast<tg::FunctionOp>(body.block->getParentOp()).getName();
   SmallVector<Wire *> results = addBody(
       op, body, wires,
@@ -397,12 +394,9 @@ void Surveyor::addCall(Operation *op, Body body, Wires &wires, Part &outside) {
       box, nullptr);
   if (highlighted.contains(op) || !edit::getControlInputs(op).empty() ||
       !edit::getControlOutputs(op).empty()) {
-    Part &call = addPart(op, box, Part::Op);
-    addControlEdges(op, wires, call);
+    Part &call = addSource(op, wires, box, Part::Op);
     for (Wire *result : results)
       uses.push_back({result, &call, Edge::Data});
-    for (Value result : op->getResults())
-      getWire(wires, result)->source = &call;
     return;
   }
   for (auto [output, result] : llvm::zip(edit::getOutputs(op), results))
