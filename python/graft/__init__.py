@@ -6,9 +6,10 @@ y = module(x)
 graft.function builds a graph from NumPy-style code instead, with the ops of this package.
 """
 
-from graft import linalg, nn, random
+from graft import linalg, nn, random, testing
 from graft._compile import compile, convert
 from graft._error import Error
+from graft._gradients import grad, gradients, value_and_grad
 from graft._graph import Graph, get_default_graph
 from graft._module import Function, Module, Statistics, load
 from graft._operation import Operation
@@ -48,6 +49,8 @@ __all__ = [
     "device",
     "function",
     "get_default_graph",
+    "grad",
+    "gradients",
     "linalg",
     "load",
     "map_fn",
@@ -56,6 +59,8 @@ __all__ = [
     "random",
     "scan",
     "switch_case",
+    "testing",
+    "value_and_grad",
     "while_loop",
 ]
 __all__ += _library.__all__

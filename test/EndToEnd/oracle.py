@@ -51,25 +51,31 @@ class Program:
     """`function` as a GraphDef. With `frames`, its loops and branches are in TF1's form.
 
     If `lowered`, they are written as functions, which TensorFlow's optimizer turns into frames.
+    With `by`, the numbers of some inputs, each side adds its own gradients of the one output.
     """
 
-    def __init__(self, function, specs, folder, *, frames=False, lowered=False, **options):
+    def __init__(self, function, specs, folder, *, frames=False, lowered=False, by=(), **options):
         graph = tf.Graph()
         (v1.disable_control_flow_v2 if frames else v1.enable_control_flow_v2)()
         try:
             with graph.as_default():
                 self.inputs = [v1.placeholder(each.dtype, each.shape) for each in specs]
                 self.outputs = [tf.identity(y) for y in tf.nest.flatten(function(*self.inputs))]
+                graph_def = lower(graph, self.outputs) if lowered else graph.as_graph_def()
+                names, xs = [y.name for y in self.outputs], [self.inputs[i] for i in by]
+                if xs:
+                    options["grad"] = [x.name for x in xs]
+                    slopes = tf.gradients(self.outputs, xs, unconnected_gradients="zero")
+                    self.outputs += map(tf.convert_to_tensor, slopes)
         finally:
             v1.enable_control_flow_v2()
         path = folder / "graph.pb"
-        graph_def = lower(graph, self.outputs) if lowered else graph.as_graph_def()
         self.op_types = {node.op for node in graph_def.node}
         path.write_bytes(graph_def.SerializeToString())
         self.module = graft.compile(
             path,
             inputs=[x.name for x in self.inputs],
-            outputs=[y.name for y in self.outputs],
+            outputs=names,
             report=True,
             **options,
         )

@@ -26,6 +26,7 @@ def test_the_reference_is_current():
     ("duty", "folders"),
     [
         ("a lowering", ["lib/Conversion"]),
+        ("a gradient", ["lib/Dialect/TG/Transforms/Gradient"]),
         (
             "a use by the importer",
             [

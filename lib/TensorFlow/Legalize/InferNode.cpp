@@ -3,6 +3,7 @@
 #include "InferLists.h"
 #include "RuleProbe.h"
 #include "Rules.h"
+#include "graft/TensorFlow/Gradients.h"
 #include "graft/TensorFlow/OpTable.h"
 #include "graft/TensorFlow/Variables.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -340,6 +341,10 @@ void NodeInferrer::Impl::inferOp(tg::NodeOp node, ArrayRef<TensorFacts> inputs,
   } else if (opType == "ReadVariableOp") {
     if (inputs[0].contents)
       pass(outputs[0], {inputs[0].contents, {}, {}});
+  } else if (opType == kGradientsOp) {
+    for (auto [output, x] : llvm::zip(outputs, inputs.take_back(outputs.size())))
+      if (!isa<tg::ResourceType>(x.type.getElementType()) || x.contents)
+        pass(output, {x.contents ? x.contents : x.type, {}, {}});
   } else if (opType == "VarIsInitializedOp" ||
              opType == "IsVariableInitialized" || opType == "CountUpTo") {
     setShape(outputs[0], {});

@@ -81,7 +81,7 @@ private:
   }
   State getState(Variable *variable);
   Value getIsSet(Variable *variable, Location location);
-  void watchVariables();
+  void watchVariables(Operation *op);
   Value read(Variable *variable, Operation *reader);
   Value readValue(Variable *variable, Operation *reader);
   void checkElements(Operation *op, Value value, const Variable &variable);
@@ -133,17 +133,22 @@ Value Threader::getIsSet(Variable *variable, Location location) {
                                 getScalar(builder.getContext(), true));
 }
 
-void Threader::watchVariables() {
-  for (Value x : findDifferentiatedInputs(function)) {
-    takesGradients = true;
-    Variable *variable = lookup(x);
-    if (!variable || watches.contains(variable))
-      continue;
-    Value start = getState(variable).value;
-    builder.setInsertionPointAfterValue(start);
-    watches[variable] = createNode(builder, variable->location, kWatchOp, start,
-                                   getElementTypeOrSelf(start));
-  }
+/// Watches each variable that gradients are taken by, before the first op of the
+/// function that may read it.
+void Threader::watchVariables(Operation *op) {
+  auto node = dyn_cast<tg::NodeOp>(op);
+  if (watches.empty())
+    return;
+  forEachOperand(op, [&](OpOperand &operand) {
+    auto watch = watches.find(lookup(operand.get()));
+    if (watch == watches.end() || watch->second ||
+        (isForwarder(op) && !watch->first->isReshaped) ||
+        (node && isAssignment(node) && operand.getOperandNumber() == 0))
+      return;
+    Value value = getState(watch->first).value;
+    watch->second = createNode(builder, watch->first->location, kWatchOp, value,
+                               getElementTypeOrSelf(value));
+  });
 }
 
 /// As in TensorFlow, a variable's gradient is the sum over all its reads, and
@@ -151,7 +156,7 @@ void Threader::watchVariables() {
 Value Threader::read(Variable *variable, Operation *reader) {
   Value value = readValue(variable, reader), watch = watches.lookup(variable);
   Type element = getElementTypeOrSelf(value);
-  if (watch && (!current.contains(variable) || isNode(reader, kGradientsOp)))
+  if (watch && (value == watch.getDefiningOp()->getOperand(0) || isNode(reader, kGradientsOp)))
     return watch;
   if (watch)
     return createNode(builder, reader->getLoc(), kReadOp, {value, watch},
@@ -410,6 +415,8 @@ void Threader::threadBlock(Block &block) {
   for (Operation *op :
        llvm::to_vector(llvm::make_pointer_range(block.without_terminator()))) {
     builder.setInsertionPoint(op);
+    if (op->getParentOp() == function)
+      watchVariables(op);
     if (auto node = dyn_cast<tg::NodeOp>(op))
       threadNode(node);
     else if (isLoopOrBranch(op))
@@ -421,7 +428,11 @@ void Threader::threadBlock(Block &block) {
 }
 
 FailureOr<ThreadedFunction> Threader::run() {
-  watchVariables();
+  for (Value x : findDifferentiatedInputs(function)) {
+    takesGradients = true;
+    if (Variable *variable = lookup(x))
+      watches[variable] = nullptr;
+  }
   threadBlock(function.front());
   readOperands(function.front().getTerminator());
   if (hasFailed)
