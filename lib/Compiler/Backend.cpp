@@ -91,6 +91,8 @@ private:
     passes.addPass(createExpandFFTPass());
     passes.addPass(createSplitComplexPass());
     passes.addPass(createWidenNarrowFloatsPass());
+    if (!onVulkan)
+      passes.addPass(createStackSmallElementsPass());
     passes.addPass(createLeadWithGrowthPass());
     passes.addPass(createHoistProjectionsPass());
     passes.addPass(createHoistInvariantsPass());

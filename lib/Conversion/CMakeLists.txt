@@ -6,6 +6,7 @@ graft_library(GraftConversion
   HoistInvariants.cpp
   HoistProjections.cpp
   LinalgToKernels.cpp
+  StackSmallElements.cpp
   TGToLinalg/Assert.cpp
   TGToLinalg/ControlFlow.cpp
   TGToLinalg/Elementwise.cpp

@@ -83,10 +83,27 @@ public:
   }
 
 private:
+  /// Whether `kernel` makes `count` elements from at least as many scalars, as
+  /// in stacking them. Those would have to be stored one by one anyway.
+  bool joinsScalars(GenerateOp kernel, int64_t count) const {
+    DenseSet<Operation *> sources;
+    for (LoadOp load : getLoads(kernel)) {
+      Value array = load.getArray();
+      while (auto cast = array.getDefiningOp<CastOp>())
+        array = cast.getInput();
+      if (!smallKernels.contains(array.getDefiningOp()))
+        return false;
+      if (sources.insert(array.getDefiningOp()).second)
+        count -= getConstantProduct(array.getDefiningOp<GenerateOp>().getExtents()).value_or(0);
+    }
+    return count <= 0;
+  }
+
   /// How many copies of its body unrolling `kernel` makes, if it is small.
   std::optional<int64_t> countCopies(GenerateOp kernel) const {
     std::optional<int64_t> count = getConstantProduct(kernel.getExtents());
-    if (!count || *count > options.maxElements)
+    if (!count || *count > 4 * options.maxElements ||
+        (*count > options.maxElements && !joinsScalars(kernel, *count)))
       return std::nullopt;
     // Enough for a product of two matrices that are themselves small.
     int64_t maxTerms = 4 * options.maxElements / std::max<int64_t>(*count, 1);

@@ -51,6 +51,16 @@ def HoistProjectionsPass
   }];
 }
 
+def StackSmallElementsPass
+    : Pass<"graft-stack-small-elements", "::mlir::func::FuncOp"> {
+  let summary = "Keep a small tensor of each trip in a tensor, not in a list";
+  let description = [{
+    For a list that gains one element on each trip and is then only read, as
+    those of a gradient are. The rows of a growing tensor need no buffers of
+    their own. On Vulkan they would leave the host, so this is for the CPU.
+  }];
+}
+
 def LeadWithGrowthPass : Pass<"graft-lead-with-growth", "::mlir::func::FuncOp"> {
   let summary = "Carry a growing tensor with its growing axis outermost";
   let description = [{

@@ -169,7 +169,7 @@ private:
 //===----------------------------------------------------------------------===//
 
 /// Scalars share an element of a list, which costs far more than one of them.
-static constexpr size_t kMaxPackedScalars = 16;
+static constexpr size_t kMaxPackedScalars = 64;
 
 namespace {
 /// The values that one list keeps of each trip: one, or scalars of one type.
