@@ -94,7 +94,9 @@ private:
       if (!smallKernels.contains(array.getDefiningOp()))
         return false;
       if (sources.insert(array.getDefiningOp()).second)
-        count -= getConstantProduct(array.getDefiningOp<GenerateOp>().getExtents()).value_or(0);
+        count -=
+            getConstantProduct(array.getDefiningOp<GenerateOp>().getExtents())
+                .value_or(0);
     }
     return count <= 0;
   }

@@ -1,11 +1,14 @@
 """Reverse-mode differentiation, as nodes that the compiler expands."""
 
 import functools
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 import numpy as np
 
+from graft._compile import convert
+from graft._graph import Graph
 from graft._tensor import Tensor
 from graft._trace import nest
 from graft._trace.context import Context, get_context, op
@@ -15,6 +18,8 @@ from graft._trace.nodes import add_node, emit
 from graft._trace.variables import Variable
 
 Memory = Literal["linear", "sqrt"]
+
+_GRADIENTS = "GraftGradients"
 
 
 def _require_memory(memory: Memory) -> None:
@@ -99,8 +104,18 @@ def gradients(ys: Any, xs: Any, grad_ys: Any = None, *, memory: Memory = "linear
         "sqrt_memory": memory == "sqrt",
         "_output_shapes": [x.shape if isinstance(x, Variable) else None for x in leaves],
     }
-    node = add_node("GraftGradients", [outputs, seeds, inputs], attrs, name="gradients")
+    node = add_node(_GRADIENTS, [outputs, seeds, inputs], attrs, name="gradients")
     return nest.pack(xs, node.outputs)
+
+
+def expand_gradients(graph: Graph) -> Graph | None:
+    """Returns a graph that TensorFlow can run in the place of one that takes gradients."""
+    parts = graph, *graph.functions.values()
+    if not any(node.type == _GRADIENTS for part in parts for node in part.get_operations()):
+        return None
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*no checkpoint has the variable")
+        return convert(graph)
 
 
 def trace_like(
@@ -191,7 +206,7 @@ def grad(
     memory: Memory = "linear",
     **options: Any,
 ) -> TracedFunction:
-    """As value_and_grad, but gives the gradient alone, or with `has_aux` the pair (gradient, aux)."""
+    """As value_and_grad, but gives the gradient alone, or with `has_aux` that and the rest."""
 
     def arrange(result: Any, slopes: Any) -> Any:
         return (slopes, result[1]) if has_aux else slopes

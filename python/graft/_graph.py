@@ -90,7 +90,8 @@ class Graph:
         """Writes a GraphDef, whole or not at all. Raises graft.Error.
 
         It is text if `path` ends in .pbtxt. With .mlir or .mlirbc it is Graft's IR, which keeps a
-        SavedModel's signatures too. Each keeps the values of variables.
+        SavedModel's signatures too. Each keeps the values of variables. As a GraphDef, a graph that
+        takes gradients is what graft.convert makes of it.
         """
         suffix = Path(path).suffix.lower()
         replace_file(path, self._write(suffix[1:] if suffix in _TEXT_AND_MLIR_SUFFIXES else "pb"))
@@ -106,7 +107,14 @@ class Graph:
 
     def _write(self, form: str) -> bytes:
         self._require_whole()
-        return bytes(_call_or_error("write", self._model, form))
+        written = bytes(_call_or_error("write", self._model, form))
+        if form.startswith("pb") and b"GraftGradients" in written:
+            # That module builds on this one.
+            from graft._gradients import expand_gradients
+
+            if expanded := expand_gradients(self):
+                return expanded._write(form)
+        return written
 
     def _require_whole(self) -> None:
         if self._root is not self:

@@ -37,7 +37,9 @@ def _list_parts(y: Tensor) -> Tensor:
 
 
 def _to_reals(arrays: Sequence[NDArray[Any]]) -> Matrix:
-    wide = [each.astype(np.complex128 if kind(each.dtype) == "c" else np.float64) for each in arrays]
+    wide = [
+        each.astype(np.complex128 if kind(each.dtype) == "c" else np.float64) for each in arrays
+    ]
     return np.concatenate([each.ravel().view(np.float64) for each in wide])
 
 

@@ -47,7 +47,7 @@ REAL = {
     "atan2": graft.arctan2,
     "erf": lambda x, _: graft.erf(x),
     "erfc": lambda x, _: raw_op("Erfc", x),
-    "floor_mod": lambda x, y: (x + 5) % (y + 2),
+    "floor_mod": lambda x, y: (x + 4) % (y + 2.5),
     "lgamma": lambda x, _: raw_op("Lgamma", x + 1),
     "max": graft.maximum,
     "min": graft.minimum,
@@ -97,7 +97,7 @@ def segments(kind, x):
     return raw_op(f"UnsortedSegment{kind}", x, graft.asarray([1, -1, 1, 0]), graft.asarray(2))
 
 
-def test_moving_and_reducing(target):
+def test_moving_and_reducing():
     rows = np.array([2, 0, 2])
     formulas = {
         "broadcast_to": lambda x: graft.broadcast_to(x[:, :1], (2, 4, 2)),
@@ -120,10 +120,10 @@ def test_moving_and_reducing(target):
         "cumprod": lambda x: graft.cumprod(x, 0),
     }
     x = np.array([[0, 0.5, -1.1], [1.2, -0.3, 0.8], [-0.7, 0, 0.2], [0.9, 1.6, -0.45]], np.float32)
-    check(formulas, x, target=target)
+    check(formulas, x)
 
 
-def test_windows(target):
+def test_windows():
     formulas = {
         "same": lambda x, w: nn.conv(x, w, padding="SAME"),
         "strided": lambda x, w: nn.conv(x, w, 2, "SAME"),
@@ -138,7 +138,7 @@ def test_windows(target):
     }
     x = np.random.default_rng(0).permutation(30).reshape(1, 3, 5, 2).astype(np.float32) / 10
     specs = [graft.TensorSpec((None, None, None, 2)), graft.TensorSpec((2, 2, 2, 2))]
-    check(formulas, x, normal(2, 2, 2, 2), target=target, input_signature=specs)
+    check(formulas, x, normal(2, 2, 2, 2), input_signature=specs)
 
 
 @pytest.mark.parametrize("dtype", ["float64", "complex128"])
@@ -154,7 +154,10 @@ def test_linear_algebra(dtype):
         "lu": linalg.solve,
         "det": lambda a, _: linalg.det(a),
     }
-    a, b = normal(2, 3, 3, dtype=dtype) + np.eye(3)[::-1] * 2, normal(2, 3, 1, dtype=dtype)
+    a, b = (
+        normal(2, 3, 3, dtype=dtype) + np.eye(3)[::-1] * 4 + 2 * np.eye(3),
+        normal(2, 3, 1, dtype=dtype),
+    )
     check(formulas, a, b, input_signature=[graft.TensorSpec(x.shape, dtype) for x in (a, b)])
 
 

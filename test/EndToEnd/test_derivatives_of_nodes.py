@@ -76,6 +76,11 @@ def test_ties_and_zeros_in_reductions(tmp_path, target):
         "top k": (lambda x: tf.math.top_k(x, 2)[0], TIES),
         "nth": (lambda x: ops.NthElement(input=x, n=1), TIES),
         "pool": (lambda x: tf.nn.max_pool2d(x[None, :, :, None], 2, 1, "SAME"), TIES),
+        "conv": (
+            lambda x, w: tf.nn.conv2d(x, w, 2, "SAME"),
+            normal(2, 5, 4, 3),
+            normal(3, 3, 3, 2),
+        ),
         "tiling pool": (lambda x: tf.nn.max_pool2d(x[None, :, :, None], 2, 2, "SAME"), TIES),
     }
     check_each(tmp_path, cases, target=target)
@@ -127,7 +132,10 @@ def test_layers(tmp_path):
         ),
         "hsv": (tf.image.rgb_to_hsv, grey[None, None]),
         "fake quant": (tf.quantization.fake_quant_with_min_max_vars, EDGES, *floats(-2, 3)),
-        "dequantize": (lambda x: tf.quantization.quantize_and_dequantize_v2(x, -2, 3, range_given=True), EDGES),
+        "dequantize": (
+            lambda x: tf.quantization.quantize_and_dequantize_v2(x, -2, 3, range_given=True),
+            EDGES,
+        ),
     }
     check_each(tmp_path, cases, 1e-4)
 
@@ -161,6 +169,8 @@ def test_arrays_and_branches_in_nested_loops(build, frames, memory):
 
         def inner(j, h):
             branches = [lambda: tf.tanh(h @ w), lambda: h * rows.read(j % 3), lambda: h]
+            if frames:  # TensorFlow cannot differentiate a Case there.
+                return [tf.cond(j % 3 > 0, *branches[:2])]
             return [tf.switch_case(j % 3, branches)]
 
         def outer(i, h, kept):
@@ -196,7 +206,7 @@ def test_an_op_without_a_derivative_is_refused_only_on_the_path(tmp_path, functi
         x, w = (tf.compat.v1.placeholder(tf.float32, [None], name) for name in "xw")
         tf.reduce_sum(function(x)[:1] * w, name="y")
     (tmp_path / "graph.pb").write_bytes(graph.as_graph_def().SerializeToString())
-    with pytest.raises(graft.Error, match=f"culprit': cannot differentiate: {message}"):
+    with pytest.raises(graft.Error, match=f"culprit.*': cannot differentiate: {message}"):
         graft.compile(tmp_path / "graph.pb", outputs="y", grad="x")
     y, slope = graft.compile(tmp_path / "graph.pb", outputs="y", grad="w")([5], [1])
     assert slope.tolist() == [y]

@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
+import tensorflow as tf
 from oracle import normal
-from traced import Exported, assert_close
+from traced import assert_close
 
 import graft
 from graft.testing import compute_gradient
@@ -43,18 +44,16 @@ def test_through_loops(memory, target):
     assert_agree(*compute_gradient(tangled, [X, W], memory=memory, target=target))
 
 
-@pytest.mark.parametrize("memory", ["linear", "sqrt"])
-def test_a_loops_gradient_has_a_gradient(memory):
+def test_a_loops_gradient_has_a_gradient():
     specs = [graft.TensorSpec(x.shape, x.dtype) for x in (X, W)]
-    slopes = graft.grad(tangled, (0, 1), memory=memory, input_signature=specs)
-    assert_agree(*compute_gradient(slopes, [X, W], memory=memory))
+    assert_agree(*compute_gradient(graft.grad(tangled, (0, 1), input_signature=specs), [X, W]))
 
 
 def test_higher_derivatives_of_a_power():
     def power(x, n):
         return repeat(n, lambda _, y: [y * x], x)[0]
 
-    third = graft.grad(graft.grad(graft.grad(power)))
+    third = graft.grad(graft.grad(graft.grad(power, memory="sqrt")))
     assert [third(2.0, n) for n in (0, 2, 4)] == [0, 6, 5 * 4 * 3 * 2**2]
 
 
@@ -65,7 +64,11 @@ def test_a_second_derivative_where_the_first_is_zero():
 @pytest.mark.parametrize("memory", ["linear", "sqrt"])
 def test_an_exported_gradient_runs_in_tensorflow(memory):
     both = graft.value_and_grad(tangled, (0, 1), memory=memory)
-    assert_close(Exported(both.trace(X, W))(X, W), both(X, W), 1e-10)
+    trace = both.trace(X, W)
+    with tf.Graph().as_default(), tf.compat.v1.Session() as session:
+        tf.import_graph_def(trace.graph.as_graph_def(), name="")
+        got = session.run([y.name for y in trace.outputs], {"x:0": X, "w:0": W})
+    assert_close(got, both(X, W), 1e-10)
 
 
 def test_within_a_loop_and_through_it(target):
@@ -97,7 +100,9 @@ def test_weights_and_auxiliary_results():
         weighted = graft.gradients([x * x, x[0]], x, grad_ys=[x, 10])[0]
         return weighted, graft.grad(lambda z: ((z * z).sum(), z + 1), has_aux=True)(x)
 
-    assert_close(slopes([1.0, 2.0]), (np.array([12.0, 8]), (np.array([2.0, 4]), np.array([2.0, 3]))))
+    assert_close(
+        slopes([1.0, 2.0]), (np.array([12.0, 8]), (np.array([2.0, 4]), np.array([2.0, 3])))
+    )
 
 
 def test_a_variable_trains_within_a_loop():
@@ -130,7 +135,7 @@ def test_no_gradient_passes_through_an_assignment():
 
 def test_a_gradient_sees_the_random_numbers_of_its_forward_pass():
     def noisy(x):
-        return repeat(5, lambda _, y: [y * graft.random.uniform(())], x)[0]
+        return repeat(5, lambda _, y: [y * graft.random.uniform()], x)[0]
 
     with pytest.warns(UserWarning, match="cannot run twice"):
         value, slope = graft.value_and_grad(noisy, memory="sqrt")(1.0)

@@ -174,7 +174,8 @@ Inference NodeInferrer::Impl::inferBody(tg::FunctionOp function,
 
   // Depth first from the results. The back edge of a cycle stays unknown.
   ValueRange results =
-      cast<tg::ReturnOp>(function.getRegion().front().getTerminator()).getInputs();
+      cast<tg::ReturnOp>(function.getRegion().front().getTerminator())
+          .getInputs();
   SmallVector<std::pair<tg::NodeOp, bool>> pending;
   auto visit = [&](ValueRange values) {
     for (Value value : values)
@@ -342,7 +343,8 @@ void NodeInferrer::Impl::inferOp(tg::NodeOp node, ArrayRef<TensorFacts> inputs,
     if (inputs[0].contents)
       pass(outputs[0], {inputs[0].contents, {}, {}});
   } else if (opType == kGradientsOp) {
-    for (auto [output, x] : llvm::zip(outputs, inputs.take_back(outputs.size())))
+    for (auto [output, x] :
+         llvm::zip(outputs, inputs.take_back(outputs.size())))
       if (!isa<tg::ResourceType>(x.type.getElementType()) || x.contents)
         pass(output, {x.contents ? x.contents : x.type, {}, {}});
   } else if (opType == "VarIsInitializedOp" ||

@@ -18,8 +18,8 @@ void buildNodesToRegionsPipeline(OpPassManager &passes,
        .signatures = llvm::to_vector(options.signatures),
        .grad = llvm::to_vector(options.grad)}));
   passes.addPass(createPruneLibraryPass());
+  passes.addPass(createWatchInputsPass());
   passes.addPass(createRaiseDataflowPass());
-  passes.addNestedPass<func::FuncOp>(createWatchInputsPass());
   passes.addPass(createInlineFunctionsPass());
   passes.addPass(createLiftVariablesPass());
   passes.addNestedPass<func::FuncOp>(createSimplifyMessagesPass());

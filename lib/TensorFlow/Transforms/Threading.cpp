@@ -133,8 +133,8 @@ Value Threader::getIsSet(Variable *variable, Location location) {
                                 getScalar(builder.getContext(), true));
 }
 
-/// Watches each variable that gradients are taken by, before the first op of the
-/// function that may read it.
+/// Watches each variable that gradients are taken by, before the first op of
+/// the function that may read it.
 void Threader::watchVariables(Operation *op) {
   auto node = dyn_cast<tg::NodeOp>(op);
   if (watches.empty())
@@ -156,7 +156,8 @@ void Threader::watchVariables(Operation *op) {
 Value Threader::read(Variable *variable, Operation *reader) {
   Value value = readValue(variable, reader), watch = watches.lookup(variable);
   Type element = getElementTypeOrSelf(value);
-  if (watch && (value == watch.getDefiningOp()->getOperand(0) || isNode(reader, kGradientsOp)))
+  if (watch && (value == watch.getDefiningOp()->getOperand(0) ||
+                isNode(reader, kGradientsOp)))
     return watch;
   if (watch)
     return createNode(builder, reader->getLoc(), kReadOp, {value, watch},

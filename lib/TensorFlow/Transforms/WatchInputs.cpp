@@ -14,13 +14,17 @@ struct WatchInputsPass : impl::WatchInputsPassBase<WatchInputsPass> {
     SetVector<Value> inputs(llvm::from_range,
                             findDifferentiatedInputs(getOperation()));
     OpBuilder builder(&getContext());
-    for (Value x : inputs) {
+    for (auto [number, x] : llvm::enumerate(inputs)) {
       Type element = getElementTypeOrSelf(x);
       if (isa<tg::RefType, tg::ResourceType>(element))
         continue;
       builder.setInsertionPointAfterValue(x);
       Value watched = createNode(builder, x.getLoc(), kWatchOp, x, element);
-      x.replaceAllUsesExcept(watched, watched.getDefiningOp());
+      watched.setType(x.getType());
+      auto node = watched.getDefiningOp<tg::NodeOp>();
+      // No other node's name has a colon.
+      node.setNodeName("watch:" + std::to_string(number));
+      Value(x).replaceAllUsesExcept(watched, node);
     }
   }
 };

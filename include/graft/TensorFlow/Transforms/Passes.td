@@ -78,11 +78,11 @@ def RaiseDataflowPass : Pass<"graft-raise-dataflow", "::mlir::ModuleOp"> {
   let dependentDialects = ["::mlir::func::FuncDialect"];
 }
 
-def WatchInputsPass : Pass<"graft-watch-inputs", "::mlir::func::FuncOp"> {
+def WatchInputsPass : Pass<"graft-watch-inputs", "::mlir::ModuleOp"> {
   let summary = "Keep apart the tensors that gradients are taken by";
   let description = [{
     Puts a GraftWatch node between each such tensor and all its users, since
-    inlining and legalizing merge tensors that are equal.
+    the passes that follow merge tensors that are equal.
   }];
 }
 
