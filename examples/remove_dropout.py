@@ -22,7 +22,11 @@ def remove_dropout(graph: graft.Graph) -> int:
         for scope in find_dropouts(body):
             view = ge.sgv_scope(scope, body)
             # The first op that scales takes the tensor, and the last op gives the result.
-            scaling = ge.filter_ops(view.ops, ge.op_type(["Mul", "RealDiv"]))[0]
+            scaling = next(
+                op
+                for op in ge.filter_ops(view.ops, ge.op_type(["Mul", "RealDiv"]))
+                if not op.name.startswith(f"{scope}/random_uniform/")
+            )
             view = view.remap([scaling.inputs[0]], view.ops[-1].outputs)
             _, placeholders = ge.bypass(view)
             body.delete(view.ops + ge.get_generating_ops(placeholders))

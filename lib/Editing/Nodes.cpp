@@ -142,7 +142,12 @@ static FailureOr<SmallVector<Type>> resolveOp(ModuleOp library,
       return failure();
     return getOutputTypes(*op, all, location);
   }
-  if (auto callee = library.lookupSymbol<tg::FunctionOp>(request.opType))
+  auto callee = library.lookupSymbol<tg::FunctionOp>(request.opType);
+  if (callee && callee.getNumArguments() != request.inputs.size())
+    return emitError(location)
+           << "'" << request.opType << "' takes " << callee.getNumArguments()
+           << " argument(s), but got " << request.inputs.size();
+  if (callee)
     return llvm::map_to_vector(
         getInputs(&callee.getBody()->back()),
         [](Value result) { return getElementTypeOrSelf(result); });

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graft._native import call
+from graft._port import Port, convert
 from graft._types import OpaqueDType, Shape, list_sizes, make_dtype, name_dtype
 
 # Those that any op may have.
@@ -90,7 +91,18 @@ def encode_attribute(op_type: str, name: str, value: object) -> object:
         ) from None
 
 
+def give_dtype(value: object, dtype: object) -> object:
+    """Python's numbers take the dtype of the constant that they are for, if they fit it."""
+    known = make_dtype(name_dtype(dtype))
+    if isinstance(known, OpaqueDType) or not isinstance(value, (int, float, complex, list, tuple)):
+        return value
+    return convert(Port("value", known, ()), value)
+
+
 def encode_attributes(op_type: str, attrs: Mapping[str, object]) -> object:
+    if op_type == "Const" and "value" in attrs:
+        dtype = attrs.get("dtype", np.asarray(attrs["value"]).dtype)
+        attrs = {**attrs, "dtype": dtype, "value": give_dtype(attrs["value"], dtype)}
     return ["attrs", [[key, encode_attribute(op_type, key, value)] for key, value in attrs.items()]]
 
 

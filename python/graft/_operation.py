@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from graft._attributes import decode_attribute, encode_attribute
+from graft._attributes import decode_attribute, encode_attribute, give_dtype
 from graft._graph_def import make_node_def
 from graft._native import call
 from graft._tensor import Tensor
@@ -99,6 +99,8 @@ class Operation:
 
     def set_attr(self, name: str, value: object) -> None:
         """Changes an attribute. Raises ValueError if the op's inputs or users then do not fit."""
+        if (self.type, name) == ("Const", "value"):
+            value = give_dtype(value, self.get_attr("dtype"))
         encoded = encode_attribute(self.type, name, value)
         call("set_attr", self._graph._model, self._handle, name, encoded)
 

@@ -101,8 +101,17 @@ def test_changed_attribute_changes_shapes_and_values(graph):
     y = apply("Neg", apply("Reshape", placeholder(graph, "x", (12,)), sizes))
     rank = apply("Rank", y)
     assert (y.shape, rank.constant_value) == ((2, 6), 2)
-    sizes.op.set_attr("value", np.int32([2, 2, 3]))
+    sizes.op.set_attr("value", [2, 2, 3])
     assert (y.shape, rank.constant_value, y.constant_value) == ((2, 2, 3), 3, None)
+
+
+def test_constant_and_its_dtype_agree(graph):
+    op = graph.create_op("Const", [], {"value": np.int8(1)})
+    assert op.outputs[0].dtype == np.int8
+    with pytest.raises(graft.Error, match="300 does not fit in int8"):
+        op.set_attr("value", 300)
+    with pytest.raises(ValueError, match="dtype is int8, but its value is float32"):
+        op.set_attr("value", np.float32(1))
 
 
 def test_dtypes_change_together_or_not_at_all(graph):
@@ -198,6 +207,8 @@ def test_functions_are_graphs(graph):
     assert (body.name, body.arguments, factor.op.type) == ("f_1", [value, factor], "_Arg")
     assert loop.outputs[0].shape == ()
     assert graft.compile(graph, outputs=loop.outputs[0])(1) == 243
+    with pytest.raises(ValueError, match=r"'f_1' takes 2 argument\(s\), but got 1"):
+        apply("f_1", x)
     with pytest.raises(ValueError, match="still uses the function 'f_1'"):
         graph.delete_function(body)
     with pytest.raises(ValueError, match=r"'x:0' belongs.* from the top to the function 'f_1'"):
