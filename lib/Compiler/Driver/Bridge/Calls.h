@@ -136,15 +136,16 @@ public:
 
 private:
   template <typename T>
-  static FailureOr<Datum> conclude(T result) {
-    return encode(std::move(result));
+  static FailureOr<Datum> conclude(const T &result) {
+    return encode(result);
   }
   template <typename T>
-  static FailureOr<Datum> conclude(FailureOr<T> result) {
+  static FailureOr<Datum> conclude(const FailureOr<T> &result) {
     if (failed(result))
       return failure();
-    return encode(std::move(*result));
+    return encode(*result);
   }
+  static FailureOr<Datum> conclude(FailureOr<Datum> result) { return result; }
   static FailureOr<Datum> conclude(LogicalResult result) {
     return failed(result) ? FailureOr<Datum>() : Datum();
   }

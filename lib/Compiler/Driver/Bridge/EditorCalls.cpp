@@ -38,9 +38,10 @@ static Move getMove(bool swaps) { return swaps ? Move::Swap : Move::Reroute; }
 // Selecting
 //===----------------------------------------------------------------------===//
 
-static Ops walkFrom(bool isForward, Ops ops, Values tensors, bool includesSeeds,
-                    bool followsControlEdges, std::optional<Ops> within,
-                    std::optional<Callback> filter, Values stopAt) {
+static Ops walkFrom(bool isForward, Ops ops, const Values &tensors,
+                    bool includesSeeds, bool followsControlEdges,
+                    const std::optional<Ops> &within,
+                    const std::optional<Callback> &filter, Values stopAt) {
   Direction direction = isForward ? Direction::Forward : Direction::Backward;
   llvm::append_range(ops, getSeeds(direction, tensors));
   return walk(direction, ops,
@@ -84,20 +85,21 @@ static LogicalResult decodePatterns(const Datum *datum,
 }
 
 static void addSelecting(Calls &calls) {
-  calls.add("scope_ops",
-            [](Ops ops, StringRef scope) { return selectScope(ops, scope); });
-  calls.add("tensors", [](Ops ops) { return getTensors(ops); });
+  calls.add("scope_ops", [](const Ops &ops, StringRef scope) {
+    return selectScope(ops, scope);
+  });
+  calls.add("tensors", [](const Ops &ops) { return getTensors(ops); });
   calls.add("consuming_ops",
-            [](Values tensors) { return getConsumers(tensors); });
-  calls.add("neighbours", [](Ops ops, bool inputs, bool outputs) {
+            [](const Values &tensors) { return getConsumers(tensors); });
+  calls.add("neighbours", [](const Ops &ops, bool inputs, bool outputs) {
     return getNeighbours(ops, {inputs, outputs});
   });
-  calls.add("boundary", [](Ops ops) {
+  calls.add("boundary", [](const Ops &ops) {
     Boundary boundary = computeBoundary(ops);
     return encodeAll(boundary.inputs, boundary.outputs, boundary.inside);
   });
-  calls.add("flood_fill", [](Ops ops, Ops seeds, Ops boundary, bool inputs,
-                             bool outputs) {
+  calls.add("flood_fill", [](const Ops &ops, const Ops &seeds, Ops boundary,
+                             bool inputs, bool outputs) {
     OpSet reached =
         floodFill(seeds, OpSet(llvm::from_range, boundary), {inputs, outputs});
     return intersect(ops, reached.getArrayRef());
@@ -112,8 +114,9 @@ static void addSelecting(Calls &calls) {
 }
 
 static void addViews(Calls &calls) {
-  calls.add("view",
-            [](Ops ops, Values tensors) { return View::create(ops, tensors); });
+  calls.add("view", [](const Ops &ops, const Values &tensors) {
+    return View::create(ops, tensors);
+  });
   calls.add("repeat_outputs", [](View view) {
     view.repeatOutputsForConsumers();
     return view;
@@ -122,7 +125,8 @@ static void addViews(Calls &calls) {
     view.removeUnusedOps(followsControlEdges);
     return view;
   });
-  calls.add("view_consumers", [](View view) { return view.getConsumers(); });
+  calls.add("view_consumers",
+            [](const View &view) { return view.getConsumers(); });
 }
 
 //===----------------------------------------------------------------------===//
@@ -130,8 +134,8 @@ static void addViews(Calls &calls) {
 //===----------------------------------------------------------------------===//
 
 template <auto moveViews>
-static FailureOr<Datum> moveBetween(Editor *editor, bool swaps, View first,
-                                    View second) {
+static FailureOr<Datum> moveBetween(Editor *editor, bool swaps, View &first,
+                                    View &second) {
   if (failed(moveViews(*editor, getMove(swaps), first, second)))
     return failure();
   return encodeAll(first, second);
@@ -145,17 +149,17 @@ static FailureOr<Datum> withPlaceholders(FailureOr<Values> placeholders,
 }
 
 static void addRewiring(Calls &calls) {
-  calls.add("move_uses",
-            [](Editor *editor, bool swaps, Values first, Values second,
-               std::optional<Ops> only, Ops except) {
-              return moveUses(*editor, getMove(swaps), first, second,
-                              {makeSet(only), OpSet(llvm::from_range, except)});
-            });
+  calls.add("move_uses", [](Editor *editor, bool swaps, const Values &first,
+                            const Values &second,
+                            const std::optional<Ops> &only, Ops except) {
+    return moveUses(*editor, getMove(swaps), first, second,
+                    {makeSet(only), OpSet(llvm::from_range, except)});
+  });
   calls.add("move_inputs", moveBetween<moveInputs>);
   calls.add("move_outputs", moveBetween<moveOutputs>);
   calls.add("move_ports", moveBetween<movePorts>);
   calls.add("connect",
-            [](Editor *editor, View source, View target,
+            [](Editor *editor, const View &source, View target,
                bool detachesSource) -> FailureOr<View> {
               if (failed(connect(*editor, source, target, detachesSource)))
                 return failure();
@@ -170,17 +174,18 @@ static void addRewiring(Calls &calls) {
   calls.add("bypass", [](Editor *editor, View view) {
     return withPlaceholders(bypass(*editor, view), view);
   });
-  calls.add("add_control_inputs", [](Editor *editor, Operation *op, Ops ops) {
-    return addControlInputs(*editor, op, ops);
-  });
+  calls.add("add_control_inputs",
+            [](Editor *editor, Operation *op, const Ops &ops) {
+              return addControlInputs(*editor, op, ops);
+            });
   calls.add("remove_control_inputs",
-            [](Editor *editor, Operation *op, Ops ops) {
+            [](Editor *editor, Operation *op, const Ops &ops) {
               return removeControlInputs(*editor, op, ops);
             });
-  calls.add("detach_control_inputs", [](Editor *editor, Ops ops) {
+  calls.add("detach_control_inputs", [](Editor *editor, const Ops &ops) {
     return detachControlInputs(*editor, ops);
   });
-  calls.add("detach_control_outputs", [](Editor *editor, Ops ops) {
+  calls.add("detach_control_outputs", [](Editor *editor, const Ops &ops) {
     return detachControlOutputs(*editor, ops);
   });
   calls.add("placeholder_name",
@@ -199,8 +204,8 @@ static void addRewiring(Calls &calls) {
 //===----------------------------------------------------------------------===//
 
 /// Gives the copy's view, and the replaced tensors that it uses.
-static FailureOr<Datum> copyView(Editor *source, View view, Editor *editor,
-                                 Block *graph, StringRef scope,
+static FailureOr<Datum> copyView(Editor *source, const View &view,
+                                 Editor *editor, Block *graph, StringRef scope,
                                  StringRef sourceScope, Values replaced,
                                  Values replacements, Callback copyOp,
                                  Callback mapInput, Callback mapHiddenInput,
@@ -257,7 +262,7 @@ static void addCopying(Calls &calls) {
   calls.add("copy_view", copyView);
   calls.add("copy_op",
             [](Editor *source, Operation *op, Editor *editor, Block *graph,
-               Values inputs, StringRef name) -> FailureOr<Operation *> {
+               const Values &inputs, StringRef name) -> FailureOr<Operation *> {
               auto copied =
                   Destination{*editor, graph}.copyOp(*source, op, inputs, name);
               if (failed(copied))
@@ -269,9 +274,10 @@ static void addCopying(Calls &calls) {
     return Destination{*editor, nullptr, scope.str(), sourceScope.str()}.rename(
         name);
   });
-  calls.add("dependent_ops", [](Editor *editor, Values keys, Values targets) {
-    return findDependentOps(*editor, keys, targets);
-  });
+  calls.add("dependent_ops",
+            [](Editor *editor, const Values &keys, const Values &targets) {
+              return findDependentOps(*editor, keys, targets);
+            });
   calls.add("inline_calls", [](Editor *editor, Block *graph) {
     return failure(failed(checkMayDelete()) ||
                    failed(inlineCalls(*editor, graph)));

@@ -149,7 +149,7 @@ static void addFunctionCalls(Calls &calls) {
     return encodeAll(getInputs(terminator), getControlInputs(terminator));
   });
   calls.add("set_results", [](Editor *editor, tg::FunctionOp function,
-                              Values results, Ops effects) {
+                              const Values &results, const Ops &effects) {
     return setResults(*editor, function, results, effects);
   });
 }

@@ -85,8 +85,8 @@ void addModelCalls(Calls &calls) {
   });
   calls.add("copy", [](Editor *editor) { return open(editor->snapshot()); });
   calls.add("write", write);
-  calls.add("draw", [](Editor *editor, Block *body, edit::Ops highlighted,
-                       int64_t maxOps) {
+  calls.add("draw", [](Editor *editor, Block *body,
+                       const edit::Ops &highlighted, int64_t maxOps) {
     std::string dot;
     llvm::raw_string_ostream stream(dot);
     draw::writeDot(*editor, {body, highlighted, maxOps}, stream);
