@@ -6,7 +6,7 @@ y = module(x)
 graft.function builds a graph from NumPy-style code instead, with the ops of this package.
 """
 
-from graft import linalg, nn, random, testing
+from graft import editor, linalg, nn, random, testing
 from graft._compile import compile, convert
 from graft._error import Error
 from graft._gradients import grad, gradients, value_and_grad
@@ -47,6 +47,7 @@ __all__ = [
     "control_dependencies",
     "convert",
     "device",
+    "editor",
     "function",
     "get_default_graph",
     "grad",

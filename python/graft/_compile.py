@@ -1,7 +1,6 @@
 """From a model's file to a loaded module."""
 
 import os
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
@@ -12,6 +11,7 @@ from graft._error import Error, add_origin
 from graft._graph import Element, Elements, Graph, list_elements, name_element
 from graft._module import Module, encode, load_native
 from graft._native import load_compiler
+from graft._scopes import warn_caller
 from graft._tensor import Tensor
 
 _SWITCHES = ("narrow_int64", "check_numerics", "report")
@@ -162,7 +162,7 @@ def _run_compiler(model: str | os.PathLike[str] | Graph, **options: Any) -> tupl
     else:
         contents, findings, warned = _compile_graph(model, encoded)
     if warned:
-        warnings.warn(warned.removeprefix("warning: "), stacklevel=3)
+        warn_caller(warned.removeprefix("warning: "))
     return contents, findings
 
 

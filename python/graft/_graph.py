@@ -105,6 +105,11 @@ class Graph:
         self._require_whole()
         return self._adopt(*call("copy", self._model))
 
+    __copy__ = copy
+
+    def __deepcopy__(self, memo: object) -> Graph:
+        return self.copy()
+
     def _write(self, form: str) -> bytes:
         self._require_whole()
         written = bytes(_call_or_error("write", self._model, form))
@@ -413,8 +418,8 @@ class Graph:
         return functions[handle]
 
     def _get_ops(self, handles: Iterable[int]) -> list[Operation]:
-        ops = self._ops
-        return [ops.get(each) or ops.setdefault(each, Operation(self, each)) for each in handles]
+        ops, adopt = self._ops, Operation._adopt
+        return [ops.get(each) or ops.setdefault(each, adopt(self, each)) for each in handles]
 
     def _get_tensors(self, handles: Sequence[Sequence[int]]) -> list[Tensor]:
         ops = self._get_ops(op for op, _ in handles)

@@ -22,10 +22,24 @@ class Operation:
     __module__ = "graft"
     __slots__ = ("__weakref__", "_graph", "_handle", "_outputs")
 
-    def __init__(self, graph: Graph, handle: int) -> None:
-        self._graph = graph
-        self._handle = handle
-        self._outputs: list[Tensor] | None = None
+    _graph: Graph
+    _handle: int
+    _outputs: list[Tensor] | None
+
+    def __init__(self, *args: object, **kwargs: object) -> None:
+        raise TypeError("an op is made by its graph; use Graph.create_op")
+
+    @classmethod
+    def _adopt(cls, graph: Graph, handle: int) -> Operation:
+        op = cls.__new__(cls)
+        op._graph, op._handle, op._outputs = graph, handle, None
+        return op
+
+    def __copy__(self) -> Operation:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Operation:
+        return self
 
     @property
     def graph(self) -> Graph:
@@ -61,7 +75,7 @@ class Operation:
     def outputs(self) -> list[Tensor]:
         count = call("output_count", self._handle)
         if self._outputs is None:
-            self._outputs = [Tensor(self, index) for index in range(count)]
+            self._outputs = [Tensor._adopt(self, index) for index in range(count)]
         return list(self._outputs)
 
     def values(self) -> tuple[Tensor, ...]:
@@ -113,7 +127,10 @@ class Operation:
 
     def set_input(self, index: int, tensor: Tensor) -> None:
         """Points one input at another tensor of the same dtype, whatever its shape."""
-        index = range(len(self.inputs))[index]
+        count = len(self.inputs)
+        if not -count <= index < count:
+            raise IndexError(f"'{self.name}' has {count} input(s), so no input {index}")
+        index = range(count)[index]
         [handle] = self._graph._get_tensor_handles([tensor])
         call("set_input", self._graph._model, self._handle, index, handle)
 

@@ -6,6 +6,7 @@ import contextlib
 import os
 import re
 import sys
+import warnings
 from collections.abc import Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
@@ -53,9 +54,21 @@ def join_name(scope: str, name: str) -> str:
     return joined
 
 
+def _find_outer_frame() -> tuple[FrameType | None, int]:
+    """The innermost call from outside this package, and how far it is above this one."""
+    frame: FrameType | None = sys._getframe()
+    depth = 0
+    while frame and frame.f_code.co_filename.startswith((_PACKAGE, contextlib.__file__)):
+        frame, depth = frame.f_back, depth + 1
+    return frame, depth
+
+
 def find_caller() -> tuple[str, int]:
     """The file and line of the innermost call from outside this package."""
-    frame: FrameType | None = sys._getframe()
-    while frame and frame.f_code.co_filename.startswith((_PACKAGE, contextlib.__file__)):
-        frame = frame.f_back
+    frame, _ = _find_outer_frame()
     return (frame.f_code.co_filename, frame.f_lineno) if frame else ("", 0)
+
+
+def warn_caller(message: str) -> None:
+    """Python shows a warning once for each line, so that has to be the user's line."""
+    warnings.warn(message, stacklevel=_find_outer_frame()[1])

@@ -26,9 +26,23 @@ class Tensor(Operators):
 
     __module__ = "graft"
 
-    def __init__(self, op: Operation, value_index: int) -> None:
-        self._op = op
-        self._handle = (op._handle, value_index)
+    _op: Operation
+    _handle: tuple[int, int]
+
+    def __init__(self, *args: object, **kwargs: object) -> None:
+        raise TypeError("a tensor is made by an op; use graft.asarray or graft.placeholder")
+
+    @classmethod
+    def _adopt(cls, op: Operation, value_index: int) -> Tensor:
+        tensor = cls.__new__(cls)
+        tensor._op, tensor._handle = op, (op._handle, value_index)
+        return tensor
+
+    def __copy__(self) -> Tensor:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Tensor:
+        return self
 
     def _read(self) -> Tensor:
         return self

@@ -19,11 +19,11 @@ from graft._trace.convert import (
     asarray,
     rank_of,
     to_float,
-    to_index,
     to_int32,
+    to_integers,
     to_shape,
 )
-from graft._trace.nodes import emit
+from graft._trace.nodes import dtype_of, emit
 
 __all__ = ["categorical", "integers", "normal", "permutation", "uniform"]
 
@@ -34,7 +34,10 @@ def _draw(
     stateful, stateless = op_types
     if key is None:
         return emit(stateful, to_shape(shape), *bounds, **attrs)
-    return emit(stateless, to_shape(shape), to_index(key, "a key"), *bounds, **attrs)
+    # All of a key's bits count, whatever its sign.
+    words = to_integers(key, "a key")
+    words = asarray(words, np.int64 if dtype_of(words).itemsize == 8 else np.int32)
+    return emit(stateless, to_shape(shape), words, *bounds, **attrs)
 
 
 def _draw_floats(

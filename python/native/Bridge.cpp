@@ -131,8 +131,8 @@ static nb::object call(const char *function, const nb::args &given) {
   }
   converter.rethrow();
   if (!outcome.warnings.empty())
-    nb::module_::import_("warnings")
-        .attr("warn")(trim(outcome.warnings, "warning: "));
+    nb::module_::import_("graft._scopes")
+        .attr("warn_caller")(trim(outcome.warnings, "warning: "));
   if (outcome.result)
     return std::visit(ToPython(), outcome.result->value);
   PyErr_SetObject(PyExc_ValueError,

@@ -52,6 +52,23 @@ def run_example(name, monkeypatch, *arguments):
     runpy.run_path(ROOT / "examples" / name, run_name="__main__")
 
 
+def test_constants_join_the_frame_of_their_operand():
+    def model(x, y):
+        def step(i, z):
+            return i + 1, tf.cond(i > 0, lambda: tf.sin(z), lambda: z + y)
+
+        return tf.while_loop(lambda i, _: i < 3, step, (0, x))[1]
+
+    graph = record(model, frames=True)
+    [sine] = ge.filter_ops(graph, ge.op_type("Sin"))
+    angle = sine.inputs[0]
+    sine.set_input(0, 2 * angle - angle.mean(-1, keepdims=True))
+    want = X + Y
+    for _ in range(2):
+        want = np.sin(2 * want - want.mean(-1, keepdims=True))
+    check(graph, {"x:0": X, "y:0": Y}, {"out0:0": want})
+
+
 def test_rewiring(target):
     def model(x, y):
         with tf.name_scope("left"):

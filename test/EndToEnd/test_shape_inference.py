@@ -107,6 +107,9 @@ def test_what_graft_cannot_compile_is_no_misfit():
         assert graft.raw_op("Sum", x, axis).shape is None
         assert graft.raw_op("Squeeze", x).shape is None
         assert graft.raw_op("Reshape", x, graft.placeholder(int, [None])).shape is None
+        words = np.zeros(2, np.uint64)
+        three_fry = graft.raw_op("StatelessRandomUniformV2", [4], words[:1], words, 2)
+        assert three_fry.dtype == np.float32
         graft.check(False, "fails only once it runs")
         with pytest.raises(ValueError, match="cannot squeeze axis 1, whose size is 3"):
             graft.raw_op("Squeeze", x, squeeze_dims=[1])

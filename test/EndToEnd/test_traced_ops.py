@@ -179,6 +179,37 @@ def test_indexing(target):
     check_against_numpy(function, *INDEXED, other, target=target)
 
 
+def test_rounding_bools_and_wide_integers():
+    def function(x, n, wide):
+        some, places = x > 0, (n % 3).astype(np.uint32)
+        return [
+            *(np.round(x, 1), np.round(x * 99, -1), np.round(n, -1), np.round(n, 2)),
+            *(some @ some.T, np.einsum("ij,ij->i", some, some), np.concatenate([x, x[0]], None)),
+            *(
+                x[places],
+                x[places.astype(np.uint64)],
+                np.roll(n, wide),
+                x[: wide.astype(np.uint64)],
+            ),
+        ]
+
+    check_against_numpy(function, (normal(3, 4), np.int32([15, 25, -26]), np.int64(2**32 + 1)))
+
+
+def test_an_index_that_int32_cannot_hold_does_not_wrap_around():
+    @graft.function
+    def function(x, index, segments, branch):
+        choice = graft.switch_case(branch, [lambda: 0, lambda: 1, lambda: 2])
+        return x[index], graft.segment_sum(x, segments, 2), choice
+
+    x, index, segments = np.float32([1, 2]), np.uint64([1]), np.int64([1, 1 - 2**32])
+    results = function(x, index, segments, np.int64(2**32))
+    assert [each.tolist() for each in results] == [[2], [0, 1], 2]
+    for wrong in (2**32 + 1, 2**64 - 1):
+        with pytest.raises(graft.Error, match=r"is not in \[0, 2\)"):
+            function(x, np.uint64([wrong]), segments, np.int64(0))
+
+
 def test_updating():
     def function(x, i, n):
         keys = list_keys(x, i, n)

@@ -231,6 +231,9 @@ def test_a_saved_model_exports_with_a_word_on_its_signature(tmp_path):
     feeds = {"serving_default_x:0": [3, 4]}
     got = run(exported, "StatefulPartitionedCall:0", feeds, "restore_saved_values")
     np.testing.assert_array_equal(got, [3, 8])
+    with pytest.warns(UserWarning, match="no signatures; in place of 'serving_default'") as caught:
+        graft.Graph.load(tmp_path).save(tmp_path / "graph.pb")
+    assert caught[0].filename == __file__
 
 
 def test_the_round_trip_script_tells_equal_from_broken(odd, tmp_path):

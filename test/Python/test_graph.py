@@ -1,5 +1,6 @@
 """graft.Graph and its ops and tensors, without TensorFlow."""
 
+import copy
 import gc
 import subprocess
 import sys
@@ -290,3 +291,50 @@ def test_tensorflow_is_not_needed():
     )
     package = Path(graft.__file__).parents[1]
     subprocess.run([sys.executable, "-c", script, INPUTS / "scale.pbtxt"], cwd=package, check=True)
+
+
+def test_there_is_one_object_for_each_op_and_tensor(graph):
+    x = placeholder(graph, "x")
+    assert copy.copy(x) is x and copy.copy(x.op) is x.op
+    assert copy.deepcopy({x.op: x})[x.op] is x
+    for twin in (copy.copy(graph), copy.deepcopy(graph)):
+        twin.delete(twin.get_operation_by_name("x"))
+    assert graph.get_operations() == [x.op]
+    with pytest.raises(TypeError, match="create_op"):
+        graft.Operation(graph, 1)
+    with pytest.raises(TypeError, match="asarray"):
+        graft.Tensor(x.op, 7)
+    with pytest.raises(IndexError, match="'x' has 0 input"):
+        x.op.set_input(0, x)
+
+
+def test_the_editor_needs_no_import_of_its_own():
+    code = "import graft; assert graft.editor.select_ops(graft.Graph(), positive_filter=True) == []"
+    subprocess.run([sys.executable, "-c", code], check=True, env={"PYTHONPATH": ":".join(sys.path)})
+
+
+def test_an_op_that_raises_adds_no_nodes(graph):
+    x, weights = placeholder(graph, "x", (2,)), graft.Variable([1.0, 2.0, 3.0])
+    before = graph._write("pb")
+    for operand in ([1, 2, 3], weights):
+        with pytest.raises(ValueError, match="broadcast"):
+            x + operand
+    assert graph._write("pb") == before
+    assert (x.sum() * weights).shape == (3,)
+
+
+def test_a_variable_is_not_declared_within_a_frame(graph):
+    weight = graft.Variable(1.0)
+    add_loop(placeholder(graph, "x"), lambda value: apply("Neg", value, name="step"))
+    inside, before = graph.get_tensor_by_name("loop/step:0"), graph._write("pb")
+    with pytest.raises(ValueError, match="enters a loop through an Enter"):
+        inside * weight
+    assert graph._write("pb") == before
+
+
+def test_a_variable_outlives_its_deleted_uses(graph):
+    total = graft.Variable(1.0)
+    with graph.as_default():
+        total.assign(2.0)
+        graph.delete([total.assign(3.0), total.read_value().op])
+        assert graft.compile(graph, outputs=total.read_value())() == 2

@@ -1,5 +1,6 @@
 #include "List.h"
 
+#include "Rules.h"
 #include "graft/Dialect/TG/IR/Sizes.h"
 #include "graft/TensorFlow/OpTable.h"
 
@@ -156,7 +157,7 @@ RankedTensorType List::inferElementType(Type dtype, const ElementShape &shape) {
     type = tg::joinTypes(type, given);
   if (auto ranked = dyn_cast<RankedTensorType>(type))
     return ranked;
-  node.refuse() << "the rank of this list's elements is unknown, since "
+  decline(node) << "the rank of this list's elements is unknown, since "
                 << (facts.written ? "its writes differ in rank"
                                   : "nothing is written to it first")
                 << "; give the list an element_shape";
@@ -334,7 +335,7 @@ void List::split(Expr lengths, Expr rows) {
 static List enter(Node &node, Expr list, Family &lists) {
   Family *elements = node.lists.getElements(lists);
   if (!elements)
-    node.refuse() << "cannot add the optionals of a conditional's branches";
+    decline(node) << "cannot add the optionals of a conditional's branches";
   return {node, list, elements ? *elements : lists};
 }
 
@@ -347,7 +348,7 @@ Expr List::addElements(Expr lhs, Expr rhs) {
   if (!tg::isList(Value(lhs).getType()))
     return lhs + node.sameShape(rhs, lhs);
   if (depth == kMaxSumDepth)
-    node.refuse() << "cannot add lists that nest more than " << kMaxSumDepth
+    decline(node) << "cannot add lists that nest more than " << kMaxSumDepth
                   << " deep";
   List sum = enter(node, lhs, elements), terms = enter(node, rhs, elements);
   sum.depth = depth + 1;

@@ -2,12 +2,13 @@
 
 #include "Node.h"
 #include "Philox.h"
+#include "Rules.h"
 #include "llvm/Support/xxhash.h"
 
 namespace mlir::graft::tf {
 
 /// TensorFlow's numbers for its generators.
-static constexpr int64_t kPhilox = 1, kAnyAlgorithm = 3;
+static constexpr int64_t kPhilox = 1, kThreeFry = 2, kAnyAlgorithm = 3;
 
 //===----------------------------------------------------------------------===//
 // Sources
@@ -29,6 +30,8 @@ static Philox fromSeed(Node &node, unsigned first, Expr = {}) {
 
 static void checkAlgorithm(Node &node, unsigned input) {
   Expr algorithm = node.integers(input, {}).front();
+  if (algorithm.constant() == kThreeFry)
+    decline(node) << "the ThreeFry algorithm is not supported; use 'philox'";
   node.check(equal(algorithm, kPhilox) | equal(algorithm, kAnyAlgorithm),
              "the random algorithm {} is not supported; use 'philox'",
              algorithm);

@@ -109,9 +109,16 @@ def ceil(x: Operand) -> Tensor:
 
 
 @op
-def round(x: Operand) -> Tensor:
-    """Rounds to the nearest integer, and a half to the even one."""
-    return _round("Round", asarray(x))
+def round(x: Operand, decimals: int = 0) -> Tensor:
+    """As numpy.round: a half goes to the even neighbour."""
+    x = asarray(x)
+    if decimals < 0:
+        scale = 10.0**-decimals
+        wide = x if _is("f", x) else asarray(x, "float64")
+        return asarray(round(wide / scale) * scale, dtype_of(x))
+    if decimals > 0 and _is("f", x):
+        return round(x * 10.0**decimals) / 10.0**decimals
+    return _round("Round", x)
 
 
 @op

@@ -8,13 +8,15 @@ from graft._ops import reduction, shaping
 from graft._tensor import Tensor
 from graft._trace.context import op
 from graft._trace.convert import Operand, rank_of, to_axes, unify
-from graft._trace.nodes import emit
+from graft._trace.nodes import dtype_of, emit
 
 
 @op
 def matmul(a: Operand, b: Operand) -> Tensor:
     """As numpy.matmul."""
-    a, b = unify(a, b, least="i")
+    a, b = unify(a, b)
+    if dtype_of(a).kind == "b":
+        return matmul(*unify(a, b, least="i")) > 0
     if rank_of(a) == 0 or rank_of(b) == 0:
         raise ValueError("matmul takes no scalars; use *")
     if rank_of(b) == 1:
@@ -34,7 +36,9 @@ def einsum(subscripts: str, *operands: Operand) -> Tensor:
     if not arrow:
         once = [label for label, n in Counter(filter(str.isalpha, inputs)).items() if n == 1]
         output = "..." * ("..." in inputs) + "".join(sorted(once))
-    tensors = unify(*operands, least="i")
+    tensors = unify(*operands)
+    if dtype_of(tensors[0]).kind == "b":
+        return einsum(subscripts, *unify(*tensors, least="i")) > 0
     while len(terms) > 2:
         pair, later = terms[0] + terms[1], "".join([*terms[2:], output])
         kept = dict.fromkeys(label for label in pair if label.isalpha() and label in later)

@@ -20,6 +20,7 @@ from graft._trace.convert import (
     static_shape,
     to_axes,
     to_axis,
+    to_index,
     to_int32,
     to_shape,
     unify,
@@ -166,9 +167,11 @@ def _unify_parts(parts: Sequence[Operand]) -> list[Tensor]:
 
 
 @op
-def concatenate(parts: Sequence[Operand], axis: int = 0) -> Tensor:
+def concatenate(parts: Sequence[Operand], axis: int | None = 0) -> Tensor:
     """As numpy.concatenate."""
     tensors = _unify_parts(parts)
+    if axis is None:
+        tensors, axis = list(map(ravel, tensors)), 0
     return emit("ConcatV2", tensors, asarray(axis)) if len(tensors) > 1 else tensors[0]
 
 
@@ -217,6 +220,8 @@ def tile(x: Operand, reps: Size | Sequence[Size]) -> Tensor:
 @op
 def repeat(x: Operand, repeats: Size, axis: int | None = None) -> Tensor:
     """As numpy.repeat, with one count for all elements."""
+    if getattr(repeats, "shape", None) or isinstance(repeats, Sequence):
+        raise ValueError("repeat takes one count for all elements; for others, use graft.take")
     x = ravel(x) if axis is None else asarray(x)
     axis = to_axis(axis or 0, rank_of(x))
     sizes = shape(x)
@@ -254,4 +259,8 @@ def roll(x: Operand, shift: Operand, axis: int | Sequence[int] | None = None) ->
     if axis is None:
         return reshape(roll(ravel(x), shift, 0), shape(x))
     axes = to_axes(axis, rank_of(x))
-    return emit("Roll", x, broadcast_to(to_int32(shift, "shift"), len(axes)), to_int32(axes))
+    shifts = broadcast_to(to_index(shift, "shift"), len(axes))
+    if dtype_of(shifts) == np.int64:
+        # TensorFlow's kernel keeps only 32 bits of a shift.
+        shifts %= asarray([size(x, each) for each in axes]).clip(1)
+    return emit("Roll", x, shifts, to_int32(axes))

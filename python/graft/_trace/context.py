@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from graft import _scopes
 from graft._graph import Graph
+from graft._native import call
 from graft._operation import Operation
 from graft._tensor import Tensor
 from graft._trace import nest
@@ -43,6 +44,8 @@ class Context:
         #: Whether variables get their values from placeholders, and not from initializers.
         self.feeds_variables = False
         self.is_tracing = False
+        #: While an op is added outside a trace, what its nodes without inputs wait for.
+        self.pivots: list[Operation] | None = None
         graph._context = self
 
     @property
@@ -76,6 +79,22 @@ class Context:
                 yield
         finally:
             self.is_tracing = previous
+
+    @contextlib.contextmanager
+    def editing(self, operand: Tensor | None) -> Iterator[None]:
+        """Adds all of an op's nodes or none, in the TensorFlow 1 loop that its operand is in."""
+        with self.graph.as_default():
+            if self.pivots is not None:
+                yield
+                return
+            self.pivots = []
+            try:
+                if operand is not None and call("is_in_frame", self.graph._model, operand._handle):
+                    self.pivots.append(operand.op)
+                with self.graph.transaction():
+                    yield
+            finally:
+                self.pivots = None
 
 
 def _make_leak_error(element: Tensor | Operation) -> ValueError:
@@ -124,8 +143,8 @@ def _choose_graph(arguments: Any) -> contextlib.AbstractContextManager[object]:
             is_left_over = context.bodies or context.feeds_variables
             if is_left_over and tensor.graph is not _scopes.default_graph.get():
                 raise _make_leak_error(tensor)
-            return tensor.graph.as_default()
-    return contextlib.nullcontext()
+            return context.editing(tensor)
+    return get_context().editing(None) if is_building() else contextlib.nullcontext()
 
 
 def op(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
@@ -158,9 +177,14 @@ def _was_raised_here(error: BaseException) -> bool:
 @contextlib.contextmanager
 def outermost() -> Iterator[None]:
     """Leaves all loops, branches and scopes."""
-    graph = get_context().root.graph
-    with graph.as_default(), _scopes.change_scopes(graph, name="", device="", control_inputs=()):
-        yield
+    root = get_context().root
+    scopes = _scopes.change_scopes(root.graph, name="", device="", control_inputs=())
+    pivots, root.pivots = root.pivots, []
+    try:
+        with root.graph.as_default(), scopes:
+            yield
+    finally:
+        root.pivots = pivots
 
 
 def name_scope(name: str) -> contextlib.AbstractContextManager[str]:

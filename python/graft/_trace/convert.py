@@ -155,19 +155,33 @@ def to_float(x: Operand) -> Tensor:
     return unify(x, least="f")[0]
 
 
-def to_index(value: Operand, what: str = "an index") -> Tensor:
-    """Returns integers as int32, unless they are a tensor of int64."""
+def to_integers(value: Operand, what: str) -> Tensor:
     if is_literal(value) and not np.size(value):
         return asarray(value, INDEX)
     tensor = asarray(value)
-    dtype = dtype_of(tensor)
-    if kind(dtype) != "i":
-        raise TypeError(f"{what} must be of integers, but is {dtype}")
-    return tensor if dtype == np.int64 else asarray(tensor, INDEX)
+    if kind(dtype_of(tensor)) != "i":
+        raise TypeError(f"{what} must be of integers, but is {dtype_of(tensor)}")
+    return tensor
+
+
+def _saturate(tensor: Tensor, dtype: DType) -> Tensor:
+    """An index that `dtype` cannot hold stays out of range, where a cast would wrap it around."""
+    given, limits = dtype_of(tensor), np.iinfo(dtype)
+    if np.iinfo(given).max > limits.max:
+        tensor = emit("Minimum", tensor, asarray(limits.max, given))
+    if np.iinfo(given).min < limits.min:
+        tensor = emit("Maximum", tensor, asarray(limits.min, given))
+    return asarray(tensor, dtype)
+
+
+def to_index(value: Operand, what: str = "an index") -> Tensor:
+    """Returns integers as int32 if that holds all of their dtype, and else as int64."""
+    tensor = to_integers(value, what)
+    return _saturate(tensor, INDEX if np.can_cast(dtype_of(tensor), INDEX) else np.dtype(np.int64))
 
 
 def to_int32(value: Operand, what: str = "an index") -> Tensor:
-    return asarray(to_index(value, what), INDEX)
+    return _saturate(to_integers(value, what), INDEX)
 
 
 def to_shape(shape: Shape) -> Tensor:

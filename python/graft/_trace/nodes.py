@@ -1,5 +1,6 @@
 """The one way in which ops add nodes."""
 
+import contextlib
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -32,11 +33,12 @@ def add_node(
         for each in inputs
     ]
     location = _scopes.find_caller()
-    if access is None:
+    awaited = context.order.find_predecessors(access) if access else []
+    if context.pivots and not captured:
+        awaited += context.pivots
+    with graph.control_dependencies(awaited) if awaited else contextlib.nullcontext():
         node = graph.create_op(op_type, captured, attrs, name, location=location)
-    else:
-        with graph.control_dependencies(context.order.find_predecessors(access)):
-            node = graph.create_op(op_type, captured, attrs, name, location=location)
+    if access:
         context.order.record(node, access)
     graph._origins[node.name] = location
     return node

@@ -1,7 +1,7 @@
 """Control edges that keep the reads and writes of variables in the program's order."""
 
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
 from graft._operation import Operation
@@ -29,26 +29,35 @@ class Order:
     def __init__(self) -> None:
         #: What all the nodes do together.
         self.access = Access()
-        #: Those that run even if no result needs them.
-        self.effects: list[Operation] = []
-        self._last_write: dict[Hashable, Operation] = {}
-        self._reads_since: defaultdict[Hashable, list[Operation]] = defaultdict(list)
+        self._effects: list[Operation] = []
+        #: For each variable, the nodes that use it, and whether each writes.
+        self._uses: defaultdict[Hashable, list[tuple[Operation, bool]]] = defaultdict(list)
+
+    @property
+    def effects(self) -> list[Operation]:
+        """The nodes that run even if no result needs them."""
+        return [node for node in self._effects if not node.is_deleted]
+
+    def _find_latest(self, variable: Hashable) -> Iterator[tuple[Operation, bool]]:
+        """Goes back as far as the last write. An edit or a rollback may have deleted any use."""
+        for node, writes in reversed(self._uses[variable]):
+            if not node.is_deleted:
+                yield node, writes
+                if writes:
+                    return
 
     def find_predecessors(self, access: Access) -> list[Operation]:
-        touched = access.reads + access.writes
-        writes = [self._last_write[each] for each in touched if each in self._last_write]
-        reads = [read for each in access.writes for read in self._reads_since[each]]
-        return list(dict.fromkeys(writes + reads))
+        writes = filter(None, map(self.get_last_write, access.reads))
+        uses = [node for each in access.writes for node, _ in self._find_latest(each)]
+        return list(dict.fromkeys([*writes, *reversed(uses)]))
 
     def get_last_write(self, variable: Hashable) -> Operation | None:
-        return self._last_write.get(variable)
+        uses = reversed(self._uses[variable])
+        return next((node for node, writes in uses if writes and not node.is_deleted), None)
 
     def record(self, node: Operation, access: Access) -> None:
         self.access |= access
         if access.writes or access.must_run:
-            self.effects.append(node)
-        for variable in access.reads:
-            self._reads_since[variable].append(node)
-        for variable in access.writes:
-            self._last_write[variable] = node
-            self._reads_since[variable] = []
+            self._effects.append(node)
+        for variable in dict.fromkeys(access.reads + access.writes):
+            self._uses[variable].append((node, variable in access.writes))

@@ -75,7 +75,7 @@ class Variable(Operators):
     def _get_handle(self) -> Tensor:
         """Declares the variable in the outermost graph, on its first use there."""
         root = get_context().root
-        if self not in root.variables:
+        if self not in root.variables or root.variables[self].handle.op.is_deleted:
             with outermost():
                 attrs: dict[str, Any] = {"dtype": self.dtype, "shape": self.shape}
                 name = root.graph.unique_name(self.name, mark_as_used=False)

@@ -286,7 +286,7 @@ def _select(
     known = {"graph", "positive_filter", "restrict_ops_regex", "restrict_ts_regex"}
     for name in options.keys() - known:
         raise ValueError(f"there is no option '{name}'; there are {', '.join(sorted(known))}")
-    graph, positive_filter = options.get("graph"), options.get("positive_filter")
+    graph, keeps_all = options.get("graph"), options.get("positive_filter") in (None, True)
     if graph is not None and not isinstance(graph, Graph):
         raise TypeError(f"expected a graft.Graph, but got {graph!r:.80}")
 
@@ -305,7 +305,7 @@ def _select(
         selected += [
             each
             for each in found
-            if each not in earlier and (positive_filter is None or positive_filter(each))
+            if each not in earlier and (keeps_all or options["positive_filter"](each))
         ]
     return selected
 

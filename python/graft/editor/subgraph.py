@@ -215,6 +215,10 @@ class SubGraphView:
     def __exit__(self, *details: object) -> None:
         pass
 
+    def __repr__(self) -> str:
+        counts = len(self._ops), len(self._inputs), len(self._outputs)
+        return "<SubGraphView of {} op(s), {} input(s) and {} output(s)>".format(*counts)
+
     def __str__(self) -> str:
         if not self:
             return "SubGraphView: empty"

@@ -42,7 +42,10 @@ def _end_scope(scope: str) -> str:
 def _make_list(
     given: Any, kind: type[_Element], ignored: type | None, check_graph: bool
 ) -> list[_Element]:
-    is_single = isinstance(given, (Operation, Tensor, str)) or not isinstance(given, Iterable)
+    # One of TensorFlow's tensors can be iterated too, but is a mistake of its own.
+    is_single = (
+        isinstance(given, str) or hasattr(given, "get_shape") or not isinstance(given, Iterable)
+    )
     elements = [given] if is_single else list(given)
     if check_graph:
         accepted: Any = (kind, ignored or kind)

@@ -23,7 +23,7 @@ func.func @a_node_keeps_its_own_seed(%shape: tensor<2xi32>) -> tensor<*xf32> {
 
 func.func @threefry(%shape: tensor<2xi32>, %key: tensor<1xui64>, %counter: tensor<2xui64>) -> tensor<*xf32> {
   %alg = tg.constant dense<2> : tensor<i32>
-  // expected-error @+1 {{the random algorithm 2 is not supported; use 'philox'}}
+  // expected-error @+1 {{the ThreeFry algorithm is not supported; use 'philox'}}
   %y = tg.node StatelessRandomUniformV2 "y"(%shape, %key, %counter, %alg) : (tensor<2xi32>, tensor<1xui64>, tensor<2xui64>, tensor<i32>) -> tensor<*xf32>
   return %y : tensor<*xf32>
 }

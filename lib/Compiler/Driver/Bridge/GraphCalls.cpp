@@ -91,6 +91,9 @@ static void addTensorQueries(Calls &calls) {
     return encodeShape(editor->getFacts(tensor).type);
   });
   calls.add("constant", getConstant);
+  calls.add("is_in_frame", [](Editor *editor, Value tensor) {
+    return editor->getOutputFrame(tensor.getDefiningOp()) != nullptr;
+  });
 }
 
 static void addChanges(Calls &calls) {
