@@ -16,6 +16,8 @@ from graft._port import Port, convert, dtype_from_name
 class Statistics:
     """What one call did. graft/runtime.h defines each count."""
 
+    __module__ = "graft"
+
     allocations: int
     system_allocations: int
     parallel_kernels: int
@@ -32,6 +34,8 @@ def _make_ports(ports: Iterable[tuple[str, str, tuple[int | None, ...]]]) -> tup
 
 class Function:
     """One function of a module. Many threads may call it at once."""
+
+    __module__ = "graft"
 
     def __init__(
         self,
@@ -85,6 +89,8 @@ class Function:
 
 class Module:
     """A compiled model, from graft.compile or graft.load. Calling it calls its only function."""
+
+    __module__ = "graft"
 
     def __init__(
         self, native: _runtime.Module, report: str = "", origins: Origins = MappingProxyType({})

@@ -16,6 +16,8 @@ _FLOAT16_MAX = 65504.0
 class Port:
     """An input or an output. A size of None is dynamic."""
 
+    __module__ = "graft"
+
     name: str
     dtype: np.dtype[Any]
     shape: tuple[int | None, ...]

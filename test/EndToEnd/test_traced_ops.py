@@ -107,6 +107,7 @@ def test_creating_and_shaping():
                 xp.tile(x, (2, 1, 2)),
                 xp.flip(x, 0),
             ),
+            *(xp.tile(x, np.array([1, 2])), xp.transpose(x, np.argsort([1, 0]))),
             *(xp.repeat(x, 2, 1), xp.repeat(x, rows), xp.roll(x, 1), xp.roll(x, -1, 1)),
             *(xp.pad(x, ((1, 0), (0, 2)), constant_values=9), xp.pad(x, 1, "reflect")),
             *(xp.broadcast_to(x, (2, rows, columns)), *xp.broadcast_arrays(x[:, :1], x[0])),

@@ -179,3 +179,11 @@ def test_threads_take_turns_to_assign():
     with ThreadPoolExecutor(4) as pool:
         seen = list(pool.map(lambda _: int(increment()), range(400)))
     assert sorted(seen) == list(range(1, 401))
+
+
+def test_public_names_are_documented_and_show_no_private_module():
+    for module in (graft, graft.editor, graft.linalg, graft.nn, graft.random):
+        for name in module.__all__:
+            member = getattr(module, name)
+            assert member.__doc__, name
+            assert not isinstance(member, type) or "._" not in member.__module__, name

@@ -22,6 +22,7 @@ from graft._trace.convert import (
     to_axis,
     to_index,
     to_int32,
+    to_list,
     to_shape,
     unify,
 )
@@ -111,9 +112,7 @@ def broadcast_arrays(*operands: Operand) -> tuple[Tensor, ...]:
 def expand_dims(x: Operand, axis: int | Sequence[int]) -> Tensor:
     """As numpy.expand_dims."""
     x = asarray(x)
-    for each in sorted(
-        to_axes(axis, rank_of(x) + (len(axis) if isinstance(axis, Sequence) else 1))
-    ):
+    for each in sorted(to_axes(axis, rank_of(x) + len(to_list(axis)))):
         x = emit("ExpandDims", x, asarray(each))
     return x
 
@@ -212,7 +211,7 @@ def split(x: Operand, indices_or_sections: int | Sequence[Size], axis: int = 0) 
 def tile(x: Operand, reps: Size | Sequence[Size]) -> Tensor:
     """As numpy.tile."""
     x = asarray(x)
-    counts = list(reps) if isinstance(reps, Sequence) else [reps]
+    counts = to_list(reps)
     x = expand_dims(x, range(len(counts) - rank_of(x)))
     return emit("Tile", x, to_shape([1] * (rank_of(x) - len(counts)) + counts))
 

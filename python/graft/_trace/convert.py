@@ -222,8 +222,15 @@ def to_axis(axis: int, rank: int) -> int:
     return int(axis % rank)
 
 
+def to_list(given: Any) -> list[Any]:
+    """Lists one axis or count, or several, which may be a NumPy array."""
+    if isinstance(given, np.ndarray):
+        given = given.tolist()
+    return list(given) if isinstance(given, Sequence) else [given]
+
+
 def to_axes(axis: int | Sequence[int] | None, rank: int) -> list[int]:
     """None is all axes."""
     if axis is None:
         return list(range(rank))
-    return [to_axis(each, rank) for each in (axis if isinstance(axis, Sequence) else [axis])]
+    return [to_axis(each, rank) for each in to_list(axis)]

@@ -102,6 +102,8 @@ def _describe_plain(args: tuple[Any, ...]) -> tuple[Any, ...] | None:
 class TracedFunction:
     """What graft.function returns. Many threads may call it at once."""
 
+    __module__ = "graft"
+
     def __init__(
         self,
         python_function: Callable[..., Any],

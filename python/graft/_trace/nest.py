@@ -15,7 +15,7 @@ def _is_record(value: object) -> bool:
     return (
         dataclasses.is_dataclass(value)
         and not isinstance(value, type)
-        and not type(value).__module__.startswith("graft.")
+        and type(value).__module__.partition(".")[0] != "graft"
     )
 
 

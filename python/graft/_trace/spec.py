@@ -18,6 +18,8 @@ Sizes: TypeAlias = tuple[int | None, ...] | None
 class TensorSpec:
     """A shape and a dtype. A size of None is any size."""
 
+    __module__ = "graft"
+
     shape: Sizes
     dtype: np.dtype[Any]
 

@@ -68,6 +68,8 @@ class TensorArray:
             before it first writes to it.
     """
 
+    __module__ = "graft"
+
     def __init__(
         self,
         dtype: DTypeLike,

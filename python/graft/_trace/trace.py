@@ -29,6 +29,8 @@ def _to_name(path: Iterable[Any]) -> str:
 class Trace:
     """The graph of a function, for arguments of certain dtypes and shapes."""
 
+    __module__ = "graft"
+
     #: Runs, compiles, saves and draws as any graph does.
     graph: Graph
     #: A placeholder for each array among the arguments, in their order.

@@ -28,6 +28,8 @@ class Variable(Operators):
         shape: By default that of the initial value. A size of None may change.
     """
 
+    __module__ = "graft"
+
     def __init__(
         self,
         initial_value: ArrayLike,

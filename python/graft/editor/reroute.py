@@ -132,7 +132,7 @@ def remove_control_inputs(op: Operation, cops: Operation | Iterable[Operation]) 
     _edit_control_inputs("remove_control_inputs", op, cops)
 
 
-# Older spellings. In those with b2a, the second argument is the new source.
+# Older spellings.
 swap = swap_ios
 reroute_a2b = reroute_ios
 reroute_a2b_inputs = reroute_inputs
@@ -141,14 +141,17 @@ reroute_a2b_ts = reroute_ts
 
 
 def reroute_b2a(sgv0: Any, sgv1: Any) -> Views:
+    """As reroute_ios, with the second argument as the new source."""
     return reroute_ios(sgv1, sgv0)[::-1]
 
 
 def reroute_b2a_inputs(sgv0: Any, sgv1: Any) -> Views:
+    """As reroute_inputs, with the second argument as the new source."""
     return reroute_inputs(sgv1, sgv0)[::-1]
 
 
 def reroute_b2a_outputs(sgv0: Any, sgv1: Any) -> Views:
+    """As reroute_outputs, with the second argument as the new source."""
     return reroute_outputs(sgv1, sgv0)[::-1]
 
 
@@ -158,4 +161,5 @@ def reroute_b2a_ts(
     can_modify: OpsLike | None = None,
     cannot_modify: OpsLike | None = None,
 ) -> int:
+    """As reroute_ts, with the second argument as the new source."""
     return reroute_ts(ts1, ts0, can_modify, cannot_modify)

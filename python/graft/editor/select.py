@@ -45,10 +45,12 @@ _Element = TypeVar("_Element", Operation, Tensor)
 
 
 def can_be_regex(obj: object) -> bool:
+    """Whether `obj` is a string or a compiled pattern."""
     return isinstance(obj, (str, re.Pattern))
 
 
 def make_regex(obj: Pattern) -> re.Pattern[str]:
+    """Compiles a pattern. Raises ValueError for anything else."""
     if not can_be_regex(obj):
         raise ValueError(f"{obj!r:.80} is not a pattern")
     return re.compile(obj)
@@ -66,6 +68,7 @@ def filter_ops(ops: OpsLike, positive_filter: OpFilter | Literal[True]) -> list[
 
 
 def filter_ops_from_regex(ops: OpsLike, regex: Pattern) -> list[Operation]:
+    """The ops whose names contain a match, in order."""
     pattern = make_regex(regex)
     return filter_ops(ops, lambda op: pattern.search(op.name))
 
@@ -80,6 +83,7 @@ def filter_ts(
 
 
 def filter_ts_from_regex(ops: OpsLike, regex: Pattern) -> list[Tensor]:
+    """As filter_ts, for names such as "dense/Relu:0" that contain a match."""
     pattern = make_regex(regex)
     return filter_ts(ops, lambda tensor: pattern.search(tensor.name))
 

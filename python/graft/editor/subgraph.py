@@ -248,6 +248,7 @@ def make_view(*args: Any, **kwargs: Any) -> SubGraphView:
 
 
 def make_view_from_scope(scope: str, graph: Graph) -> SubGraphView:
+    """A view of the op named `scope`, and of those under it."""
     return SubGraphView(select.get_name_scope_ops(graph, scope))
 
 
