@@ -229,3 +229,21 @@ def test_variables_of_a_loaded_graph(tmp_path, frames, use_resource):
     assert [each.name for each in program.module.outputs][1:] == ["gradients/w:0"]
     assert program.run(floats(3, 5))[1].tolist() == [12, 63]
     assert [each.tolist() for each in module(floats(3, 5))] == [[12, 63], [6, 60]]
+
+
+def test_a_saved_model_by_key_and_by_variable(tmp_path):
+    model = tf.Module()
+    model.w = tf.Variable([1.0, -2.0], name="w")
+    loss = tf.function(lambda x: {"loss": tf.reduce_sum(tf.nn.silu(x * model.w))})
+    x = floats([3, 4], [-1, 0.5])
+    tf.saved_model.save(
+        model, tmp_path, loss.get_concrete_function(tf.TensorSpec([None, 2], name="x"))
+    )
+    with tf.GradientTape() as tape:
+        tape.watch(fed := tf.constant(x))
+        y = loss(fed)["loss"]
+    with pytest.warns(UserWarning, match="custom gradient"):
+        module = graft.compile(tmp_path, grad=["x", "w"])
+    assert [each.name for each in module.outputs] == ["loss", "gradients/x", "gradients/w:0"]
+    for got, wanted in zip(module(x), [y, *tape.gradient(y, [fed, model.w])], strict=True):
+        np.testing.assert_allclose(got, wanted, 1e-5)

@@ -186,3 +186,10 @@ def test_compute_gradient_notices_a_wrong_derivative():
     (analytic,), (numeric,) = compute_gradient(lambda x: x * graft.stop_gradient(x), [[1.0, 300.0]])
     assert analytic.tolist() == [[1, 0], [0, 300]]
     np.testing.assert_allclose(numeric, [[2, 0], [0, 600]], 1e-4)
+
+
+def test_repeated_indices_add_up_in_order(target):
+    slope = graft.grad(lambda x, ids, weights: (x[ids] * weights).sum(), target=target)
+    ids, weights = np.arange(3000, dtype=np.int32) % 2, normal(3000)
+    wanted = [np.cumsum(weights[first::2])[-1] for first in (0, 1)]
+    assert slope(normal(2), ids, weights).tolist() == wanted

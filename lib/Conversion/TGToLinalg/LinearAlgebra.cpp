@@ -1,5 +1,7 @@
 #include "Lowering.h"
 
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
 namespace mlir::graft {
 namespace {
 
@@ -39,6 +41,20 @@ void lowerMatMul(tg::MatMulOp op, Lowering &b) {
                            preferConstant(lhsDepth, rhsDepth), term));
 }
 
+/// The axes of `filter` that are summed, in the order in which they lie in
+/// memory. That of a filter's gradient is a transposed view with the batch
+/// last.
+SmallVector<int64_t> orderTaps(Value filter) {
+  auto order = llvm::to_vector(llvm::seq(tg::getRank(filter) - 1));
+  auto view = filter.getDefiningOp<tg::TransposeOp>();
+  // If the outputs move too, the filter is packed in whatever order is asked.
+  if (view && view.getPermutation().back() == std::ssize(order))
+    llvm::sort(order, [&](int64_t lhs, int64_t rhs) {
+      return view.getPermutation()[lhs] < view.getPermutation()[rhs];
+    });
+  return order;
+}
+
 /// The result gets an axis for the group, so that no index needs a division.
 void lowerConv(tg::ConvOp op, Lowering &b) {
   Tensor input = b.get(op.getInput()), filter = b.get(op.getFilter());
@@ -64,7 +80,10 @@ void lowerConv(tg::ConvOp op, Lowering &b) {
   if (std::optional<Tensor> result = convolveByWinograd(b, op, sizes))
     return b.setResult(op, *result);
 
-  auto term = [&](ValueRange indices, ValueRange taps) {
+  SmallVector<int64_t> order = orderTaps(op.getFilter());
+  auto term = [&](ValueRange indices, ValueRange reduced) {
+    Values taps =
+        applyPermutation(Values(reduced), invertPermutationVector(order));
     Int group = b(indices[spatialRank + 1]);
     Values inputAt{indices.front()}, filterAt = taps;
     for (size_t axis = 0; axis < spatialRank; ++axis)
@@ -75,8 +94,10 @@ void lowerConv(tg::ConvOp op, Lowering &b) {
     Value pixel = b.read(input, inputAt);
     return multiply(b, pixel, b.read(filter, filterAt));
   };
-  Tensor grouped = b.reduce(Combiner::add, input.elementType(), groupedSizes,
-                            ValueRange(filter.sizes).drop_back(), term);
+  Tensor grouped = b.reduce(
+      Combiner::add, input.elementType(), groupedSizes,
+      applyPermutation(Values(ValueRange(filter.sizes).drop_back()), order),
+      term);
   b.setResult(op, b.reshape(grouped, sizes));
 }
 
