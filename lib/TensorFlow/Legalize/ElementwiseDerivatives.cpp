@@ -7,7 +7,7 @@ namespace mlir::graft::tf {
 
 /// `formula` gives the gradients of `inputs`, which it has conjugated.
 static void addFormula(DerivativeTable &table, StringRef opType,
-                       SmallVector<unsigned, 2> inputs,
+                       const SmallVector<unsigned, 2> &inputs,
                        Exprs (*formula)(Derivative &, ArrayRef<Expr> x, Expr y,
                                         Expr dy)) {
   table[opType] = [inputs, formula](Derivative &d) {
