@@ -17,7 +17,7 @@ from graft import nn
 Workload = tuple[Callable[..., Any], list[Any], list[Any]]
 
 RANDOM = np.random.default_rng(0)
-ROUNDS = 15
+ROUNDS = 60
 
 
 def draw(*shape: int) -> Any:
@@ -109,7 +109,7 @@ def check(both: Callable[..., Any], weights: Any, data: list[Any]) -> None:
 
 
 def time_in_turns(*calls: Callable[[], Any]) -> list[float]:
-    times = [[timeit.timeit(call, number=3) / 3 for call in calls] for _ in range(ROUNDS)]
+    times = [[timeit.timeit(call, number=1) for call in calls] for _ in range(ROUNDS)]
     return list(np.min(times, 0) * 1e3)
 
 
