@@ -50,7 +50,12 @@ Buffer *Context::claimOnHost(Buffer *source, uint64_t bytes) {
     source->bytes = bytes;
     return source;
   }
-  Buffer *copy = allocateOnHost(bytes);
+  // What has grown is likely to grow on. Doubling copies each byte about once,
+  // where the next size would copy it five times.
+  bool grows = source->references == 1 && bytes > source->bytes;
+  Buffer *copy =
+      allocateOnHost(grows ? std::max(bytes, 2 * source->bytes) : bytes);
+  copy->bytes = bytes;
   uint64_t kept = std::min(bytes, source->bytes);
   if (source->data)
     std::memcpy(copy->data, source->data, kept);
