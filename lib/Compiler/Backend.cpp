@@ -111,6 +111,9 @@ private:
         kernel::createFusePass({.rows = !onVulkan, .padding = !onVulkan}));
     addCleanUp(passes);
     if (!onVulkan) {
+      // What was inlined twice is one load again, which may let more follow.
+      passes.addPass(kernel::createFusePass({.rows = true}));
+      passes.addPass(createCSEPass());
       passes.addPass(createCPUUnrollWindowsPass());
       passes.addPass(kernel::createKeepRowsPass());
     }

@@ -64,6 +64,22 @@ std::optional<SmallVector<unsigned>> matchAxes(GenerateOp producer,
   return runs;
 }
 
+/// Whether `load` sees the same long rows as `producer`, and stays on one while
+/// its kernel walks a row. A division for each row then costs little.
+bool matchesRows(GenerateOp producer, LoadOp load) {
+  constexpr int64_t minLength = 16;
+  auto consumer = load->getParentOfType<GenerateOp>();
+  if (load->getParentOfType<ReduceOp>() || load.getSizes().empty() ||
+      consumer.getIndices().empty() ||
+      !producer.getBody()->getOps<ReduceOp>().empty() ||
+      !isSameSize(producer.getExtents().back(), load.getSizes().back()) ||
+      getConstant(load.getSizes().back()).value_or(0) < minLength)
+    return false;
+  IndexAnalysis analysis(consumer);
+  return analysis.getAddressStep(load, consumer.getIndices().back()) ==
+         Step::One;
+}
+
 /// Loads of one element, which one copy of the producer can serve.
 struct Site {
   GenerateOp consumer;
@@ -87,13 +103,14 @@ Operation *findAnchor(LoadOp load) {
 }
 
 /// Groups the readers of `producer`. Fails unless all are loads in kernels.
-std::optional<SmallVector<Site>> findSites(GenerateOp producer) {
+std::optional<SmallVector<Site>> findSites(GenerateOp producer, bool byRows) {
   SmallVector<Site> sites;
   DenseMap<Block *, SmallVector<size_t>> sitesByBlock;
   for (Operation *user : producer->getUsers()) {
     auto load = dyn_cast<LoadOp>(user);
     auto consumer = user->getParentOfType<GenerateOp>();
-    if (!load || !consumer || !matchAxes(producer, load))
+    if (!load || !consumer ||
+        !(matchAxes(producer, load) || (byRows && matchesRows(producer, load))))
       return std::nullopt;
     Operation *anchor = findAnchor(load);
     SmallVector<size_t> &neighbours = sitesByBlock[anchor->getBlock()];
@@ -115,6 +132,20 @@ std::optional<SmallVector<Site>> findSites(GenerateOp producer) {
   return sites;
 }
 
+/// Whether `index` is `position * stride + tap`, for windows that do not
+/// overlap.
+bool walksTiles(Value index) {
+  auto sum = index.getDefiningOp<arith::AddIOp>();
+  auto start = sum ? sum.getLhs().getDefiningOp<arith::MulIOp>() : nullptr;
+  auto tap = start ? dyn_cast<BlockArgument>(sum.getRhs()) : nullptr;
+  auto reduce =
+      tap ? dyn_cast<ReduceOp>(tap.getOwner()->getParentOp()) : nullptr;
+  return reduce && isa<BlockArgument>(start.getLhs()) &&
+         getConstant(reduce.getExtents()[tap.getArgNumber()])
+                 .value_or(INT64_MAX) <=
+             getConstant(start.getRhs()).value_or(0);
+}
+
 /// Whether `site` reads each element at most about once.
 bool readsOnce(const Site &site, IndexAnalysis &analysis) {
   GenerateOp consumer = site.consumer;
@@ -127,7 +158,7 @@ bool readsOnce(const Site &site, IndexAnalysis &analysis) {
   LoadOp load = site.load();
   // An index made of two loops' indices slides a window.
   for (Value index : load.getIndices())
-    if (analysis.getIndices(index).size() > 1)
+    if (analysis.getIndices(index).size() > 1 && !walksTiles(index))
       return false;
   return llvm::all_of(
       loops, [&](Value index) { return analysis.dependsOn(load, index); });
@@ -162,18 +193,28 @@ bool isInSameLoop(GenerateOp producer, GenerateOp consumer) {
          consumer->getParentOfType<scf::WhileOp>();
 }
 
-void inlineAt(GenerateOp producer, const Site &site) {
-  ScalarBuilder b(site.anchor);
-  LoadOp load = site.load();
-  ValueRange loadIndices = load.getIndices(), sizes = load.getSizes();
+/// The indices of `producer` for the element that `load` reads.
+Values locate(ScalarBuilder &b, GenerateOp producer, LoadOp load) {
+  ValueRange at = load.getIndices(), sizes = load.getSizes();
+  std::optional<SmallVector<unsigned>> runs = matchAxes(producer, load);
   Values indices;
-  for (unsigned run :
-       matchAxes(producer, load).value_or(SmallVector<unsigned>())) {
-    indices.push_back(
-        b.linearize(loadIndices.take_front(run), sizes.take_front(run)));
-    loadIndices = loadIndices.drop_front(run);
+  if (!runs) {
+    indices = b.delinearize(b.linearize(at.drop_back(), sizes.drop_back()),
+                            producer.getExtents().drop_back());
+    indices.push_back(at.back());
+    return indices;
+  }
+  for (unsigned run : *runs) {
+    indices.push_back(b.linearize(at.take_front(run), sizes.take_front(run)));
+    at = at.drop_front(run);
     sizes = sizes.drop_front(run);
   }
+  return indices;
+}
+
+void inlineAt(GenerateOp producer, const Site &site) {
+  ScalarBuilder b(site.anchor);
+  Values indices = locate(b, producer, site.load());
   IRMapping mapping;
   Value element = inlineBody(b, *producer.getBody(), indices, mapping);
   for (LoadOp replaced : site.loads)
@@ -223,6 +264,15 @@ struct Fuse : impl::FusePassBase<Fuse> {
     if (cost <= 1 && producer.getBody()->getOps<ReduceOp>().empty())
       return true;
 
+    // A few operations on one array cost less than storing them for later.
+    if (rows && !oneConsumer && cost <= maxRepeatedCost &&
+        getLoads(producer).size() == 1 &&
+        producer.getBody()->getOps<ReduceOp>().empty())
+      return llvm::all_of(sites, [&](const Site &site) {
+        IndexAnalysis analysis(site.consumer);
+        return isInSameLoop(producer, site.consumer) &&
+               readsOnce(site, analysis);
+      });
     if (!oneConsumer || !isInSameLoop(producer, consumer))
       return false;
     if (!producer.getBody()->getOps<ReduceOp>().empty())
@@ -244,7 +294,7 @@ struct Fuse : impl::FusePassBase<Fuse> {
     for (GenerateOp producer : llvm::reverse(kernels)) {
       if (!producer.getResult() || (padding && foldPadding(producer)))
         continue;
-      std::optional<SmallVector<Site>> sites = findSites(producer);
+      std::optional<SmallVector<Site>> sites = findSites(producer, rows);
       if (!sites || (!sites->empty() && !shouldInline(producer, *sites)))
         continue;
       for (const Site &site : *sites) {

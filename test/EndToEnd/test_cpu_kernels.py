@@ -138,6 +138,17 @@ def test_long_reductions_share_threads_and_keep_their_bits(build, tmp_path):
         assert all(map(np.array_equal, results, others))
 
 
+def test_a_filter_gradient_is_summed_in_parts(build):
+    def differentiate(x, w):
+        y = tf.nn.max_pool2d(tf.nn.relu(tf.nn.conv2d(x, w, 1, "SAME")), 2, 2, "VALID")
+        return tf.gradients(y * y, w)
+
+    program = build(differentiate, spec(None, 12, 10, 5), spec(3, 3, 5, 20))
+    assert "map ?x5x3x3x20" in program.module.report
+    for batch in (1, 19, 64):
+        program.check(normal(batch, 12, 10, 5), normal(3, 3, 5, 20))
+
+
 @pytest.mark.parametrize("steps", [9, None])
 def test_a_recurrence_multiplies_its_input_once(build, steps):
     across, along = normal(20, 30) / 5, normal(30, 30) / 5

@@ -14,11 +14,6 @@ namespace {
 
 using namespace kernel;
 
-/// More results than this give the threads enough to share.
-constexpr int64_t fewResults = 128;
-constexpr int64_t minPartTerms = 8192;
-constexpr int64_t maxParts = 64;
-
 /// Emits what `reduce` gives over ranges of its first axis. If there are
 /// `parts`, those follow each other from `begin` on, along a new first axis.
 Value buildPartial(ScalarBuilder &b, GenerateOp kernel, ReduceOp reduce,
@@ -45,15 +40,16 @@ Value buildPartial(ScalarBuilder &b, GenerateOp kernel, ReduceOp reduce,
       .getResult();
 }
 
-void split(GenerateOp kernel, ReduceOp reduce) {
+/// Cuts `reduce` into at most `partLimit` parts, each at least `partDepth`
+/// deep.
+void split(GenerateOp kernel, ReduceOp reduce, int64_t partDepth,
+           int64_t partLimit) {
   ScalarBuilder b(kernel);
   ValueRange extents = kernel.getExtents();
   Int depth = b(reduce.getExtents().front());
   Int parts =
-      (b.product(extents) * b.product(reduce.getExtents()) / minPartTerms)
-          .min(depth)
-          .min(maxParts);
-  if (getConstant(parts).value_or(maxParts) < 4)
+      (b.product(reduce.getExtents()) / partDepth).min(depth).min(partLimit);
+  if (getConstant(parts).value_or(partLimit) < 4)
     return;
   Int length = depth / parts.max(1), covered = length * parts;
   Value partials =
@@ -77,7 +73,6 @@ void split(GenerateOp kernel, ReduceOp reduce) {
   reduce.erase();
 }
 
-/// A product's operand is packed, which its parts would each do again.
 bool isProduct(GenerateOp kernel, ReduceOp reduce, IndexAnalysis &analysis) {
   return llvm::any_of(getLoads(reduce), [&](LoadOp load) {
     return llvm::any_of(kernel.getIndices(), [&](Value index) {
@@ -86,19 +81,43 @@ bool isProduct(GenerateOp kernel, ReduceOp reduce, IndexAnalysis &analysis) {
   });
 }
 
+/// Whether `kernel` sums products of two narrow images over their pixels, as
+/// the gradient of a filter does. Neither is packed, and in parts each thread
+/// reads only the images that it wrote.
+bool sumsOverImages(GenerateOp kernel, ReduceOp reduce,
+                    IndexAnalysis &analysis) {
+  constexpr int64_t maxColumns = 128, minPixels = 64;
+  return getConstantProduct(reduce.getExtents().drop_front()) >= minPixels &&
+         getConstant(kernel.getExtents().back()) <= maxColumns &&
+         llvm::all_of(getLoads(reduce), [&](LoadOp load) {
+           return !load.getIndices().empty() &&
+                  load.getIndices().front() == reduce.getIndices().front() &&
+                  analysis.getAddressStep(load, kernel.getIndices().back()) !=
+                      Step::Irregular;
+         });
+}
+
+void considerSplitting(GenerateOp kernel) {
+  // More results than these give the threads enough to share, or make the
+  // parts' own results too large.
+  constexpr int64_t maxSums = 128, maxProducts = 32768;
+  IndexAnalysis analysis(kernel);
+  ReduceOp reduce = cpu::getElementReduction(kernel, analysis);
+  int64_t results = getConstantProduct(kernel.getExtents()).value_or(0);
+  if (!reduce || reduce.getExtents().empty() || results == 0)
+    return;
+  if (!isProduct(kernel, reduce, analysis)) {
+    if (results <= maxSums)
+      split(kernel, reduce, /*partDepth=*/8192 / results, /*partLimit=*/64);
+  } else if (results <= maxProducts &&
+             sumsOverImages(kernel, reduce, analysis)) {
+    split(kernel, reduce, /*partDepth=*/512, /*partLimit=*/8);
+  }
+}
+
 struct CPUSplitReductions
     : impl::CPUSplitReductionsPassBase<CPUSplitReductions> {
-  void runOnOperation() override {
-    getOperation().walk([](GenerateOp kernel) {
-      IndexAnalysis analysis(kernel);
-      ReduceOp reduce = cpu::getElementReduction(kernel, analysis);
-      if (reduce && !reduce.getExtents().empty() &&
-          getConstantProduct(kernel.getExtents()).value_or(INT64_MAX) <=
-              fewResults &&
-          !isProduct(kernel, reduce, analysis))
-        split(kernel, reduce);
-    });
-  }
+  void runOnOperation() override { getOperation().walk(considerSplitting); }
 };
 
 } // namespace
