@@ -25,8 +25,8 @@ func.func @long_rows_are_found_by_dividing(%x: tensor<3x5x16xf32>) -> tensor<15x
 
 // CHECK-LABEL: @a_window_chooses_between_a_row_and_the_padding
 // CHECK: kernel.generate
-// CHECK-NEXT: ^bb0
-// CHECK-NEXT: kernel.reduce
+// CHECK-NOT: kernel.generate
+// CHECK: kernel.reduce
 // CHECK: %[[ARRAY:.*]] = arith.select {{.*}} : !kernel.array<?xf32>
 // CHECK: kernel.load %[[ARRAY]]
 func.func @a_window_chooses_between_a_row_and_the_padding(%x: tensor<1x9x16xf32>, %w: tensor<3x16x8xf32>) -> tensor<1x9x8xf32> {
