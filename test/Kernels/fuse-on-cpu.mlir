@@ -1,5 +1,5 @@
 // RUN: graft-opt %s --graft-tg-to-linalg --graft-linalg-to-kernels --canonicalize --cse \
-// RUN:   --graft-fuse='rows padding' --canonicalize | FileCheck %s
+// RUN:   --graft-place-scalars --canonicalize --graft-fuse='rows padding' --canonicalize | FileCheck %s
 
 // CHECK-LABEL: @a_cheap_op_is_repeated_in_each_consumer
 // CHECK-COUNT-2: kernel.generate
