@@ -23,7 +23,7 @@ from processes import TOOLS, measure
 import graft
 
 THREADS = len(os.sched_getaffinity(0))
-ROUNDS = 11
+ROUNDS = 25
 
 #: Each of these runs the model in argv[1] on the array in argv[2].
 RUNNERS = {

@@ -191,7 +191,7 @@ bool ThreadPool::tryRun(GraftTask task, void *arguments, int64_t count,
   threads = std::min(threads, startedThreads);
 
   // Enough chunks to even out threads that start late or run slowly.
-  constexpr int64_t chunksPerShare = 8;
+  constexpr int64_t chunksPerShare = 32;
   auto parts = static_cast<int64_t>(threads);
   int64_t items = count / parts, extra = count % parts;
   int64_t chunks = std::clamp<int64_t>(items / grain, 1, chunksPerShare);

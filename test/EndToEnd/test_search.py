@@ -31,8 +31,8 @@ def test_sorting(build):
 
 
 def test_nan_is_greatest_and_zeros_are_equal(build):
-    program = build(lambda x: tf.math.top_k(x, 4).indices, spec(None))
-    (best,) = program.run(np.float32([-0.0, -np.nan, 0.0, np.inf, -1]))
+    program = build(lambda x: tf.math.top_k(-x, 4).indices, spec(None))
+    (best,) = program.run(np.float32([0.0, np.nan, -0.0, -np.inf, 1]))
     assert best.tolist() == [1, 3, 0, 2]
 
 
