@@ -166,7 +166,7 @@ def TG_NodeOp : TG_Op<"node", [
     | shape, function, placeholder | `#tg.shape`, `#tg.func`, `#tg.parameter` |
     | tensor | `dense<...>` or `dense_resource<...>` |
     | list | an array |
-    | no value, or one that only the graph's residue can hold | `unit` |
+    | no value, or one that only the node's `tg.opaque` can hold | `unit` |
 
     - (C1) Control edges follow the data inputs.
     - (C2) Only the last result may be a control edge.
