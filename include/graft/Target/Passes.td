@@ -30,8 +30,9 @@ def CPUSplitReductionsPass
 def CPUTilePass : Pass<"graft-cpu-tile", "::mlir::ModuleOp"> {
   let summary = "Choose register tiles, and pack operands for them";
   let description = [{
-    Gives the attribute `graft.tile` to each kernel whose reduction is best
-    vectorized across results: products, convolutions, pools and column sums.
+    Gives the attribute `graft.tile` to each kernel whose elements have a
+    reduction, and `graft.dot` too if that is best vectorized along its terms
+    rather than across results.
     The operand that a product's rows share is laid out in panels as wide as
     the tile, here if it is a constant, and otherwise by a new kernel, in
     front of the loops that do not change it.
