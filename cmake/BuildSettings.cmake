@@ -14,4 +14,10 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 add_compile_options(-fPIC -Wall -Wextra -Wno-unused-parameter
                     -ffunction-sections -fdata-sections)
 # DT_RUNPATH in a library loaded before TensorFlow breaks `import tensorflow`.
-add_link_options(-fuse-ld=lld LINKER:--as-needed,--gc-sections,--disable-new-dtags)
+add_link_options(LINKER:--as-needed,--gc-sections,--disable-new-dtags)
+
+include(CheckLinkerFlag)
+check_linker_flag(C -fuse-ld=lld GRAFT_HAS_LLD)
+if(GRAFT_HAS_LLD)
+  add_link_options(-fuse-ld=lld)
+endif()

@@ -1,5 +1,10 @@
 # How the compiler's sources are generated and built.
 
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  message(FATAL_ERROR "Graft's compiler is built with clang 22, which scripts/demo installs. "
+                      "The runtime alone builds with any compiler, given -DGRAFT_RUNTIME_ONLY=ON.")
+endif()
+
 # Everything that TableGen writes. All compiler sources wait for it.
 add_custom_target(GraftGenerated)
 

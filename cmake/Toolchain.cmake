@@ -1,8 +1,13 @@
-# Picks clang 22 and ccache unless the user chose otherwise. Runs before project().
+# Picks clang 22 and ccache where they are installed, unless the user chose
+# otherwise. Runs before project().
 
 if(NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
-  find_program(CMAKE_C_COMPILER clang-22 REQUIRED)
-  find_program(CMAKE_CXX_COMPILER clang++-22 REQUIRED)
+  find_program(GRAFT_CLANG clang-22)
+  find_program(GRAFT_CLANGXX clang++-22)
+  if(GRAFT_CLANG AND GRAFT_CLANGXX)
+    set(CMAKE_C_COMPILER ${GRAFT_CLANG} CACHE FILEPATH "The C compiler")
+    set(CMAKE_CXX_COMPILER ${GRAFT_CLANGXX} CACHE FILEPATH "The C++ compiler")
+  endif()
 endif()
 
 find_program(GRAFT_CCACHE ccache)

@@ -1,5 +1,5 @@
-# The package `graft`. The build leaves it importable in build/python, and the
-# install component "python" is the native part of the wheel.
+# The package `graft`. The build leaves it importable in build/python, and
+# cmake/Wheel.cmake packs it.
 
 if(NOT Python_EXECUTABLE AND EXISTS ${PROJECT_SOURCE_DIR}/.venv/bin/python)
   set(Python_EXECUTABLE ${PROJECT_SOURCE_DIR}/.venv/bin/python)
@@ -33,18 +33,7 @@ target_link_libraries(_runtime PRIVATE graft_runtime ${CMAKE_DL_LIBS})
 nanobind_add_module(_compiler NB_SUPPRESS_WARNINGS native/Bridge.cpp native/Compiler.cpp)
 target_include_directories(_compiler PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(_compiler PRIVATE graft_compiler)
-add_custom_target(graft_python DEPENDS _runtime _compiler)
 
-set_target_properties(_runtime _compiler PROPERTIES
-  LIBRARY_OUTPUT_DIRECTORY ${package}
-  INSTALL_RPATH $ORIGIN/lib)
-install(TARGETS _runtime _compiler
-  RUNTIME_DEPENDENCY_SET bundled
-  LIBRARY DESTINATION graft COMPONENT python EXCLUDE_FROM_ALL)
-install(TARGETS graft_runtime graft_compiler
-  RUNTIME_DEPENDENCY_SET bundled
-  LIBRARY DESTINATION graft/lib COMPONENT python EXCLUDE_FROM_ALL)
-# Bundles every library but those that the manylinux policy says all systems have.
-install(RUNTIME_DEPENDENCY_SET bundled
-  PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|dl|gcc_s|m|pthread|rt|stdc\\+\\+|z)\\.so" "^libgraft_"
-  LIBRARY DESTINATION graft/lib COMPONENT python EXCLUDE_FROM_ALL)
+set(extensions _runtime _compiler)
+set_target_properties(${extensions} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+set(GRAFT_EXTENSIONS ${extensions} PARENT_SCOPE)

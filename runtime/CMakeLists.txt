@@ -33,7 +33,8 @@ add_library(graft_runtime SHARED
   lib/Vulkan/Program.cpp
   lib/Vulkan/Stream.cpp
   ${GRAFT_VOLK_DIR}/volk.c)
-target_include_directories(graft_runtime PUBLIC include PRIVATE lib)
+target_include_directories(graft_runtime
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE lib)
 target_include_directories(graft_runtime SYSTEM PRIVATE ${GRAFT_VOLK_DIR} ${GRAFT_XXHASH_DIR})
 set_target_properties(graft_runtime PROPERTIES
   C_VISIBILITY_PRESET hidden

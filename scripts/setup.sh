@@ -1,19 +1,20 @@
-# What scripts/demo, scripts/test and scripts/lint share. Sourcing it enters the
-# project's root. It installs only what is missing, and says so first.
+# What the scripts share. Sourcing it enters the project's root. It installs only
+# what is missing, and says so first.
 
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
+# With a C++ compiler, all that -DGRAFT_RUNTIME_ONLY=ON needs.
+runtime_packages=(cmake libc6-dev libvulkan-dev libvulkan-volk-dev libxxhash-dev ninja-build)
 # Mesa's drivers include lavapipe, which runs Vulkan where there is no GPU.
 build_packages=(
-  ccache clang-22 cmake libc6-dev libisal-dev liblld-22-dev libmlir-22-dev libprotobuf-dev
-  libsnappy-dev libvulkan-dev libvulkan-volk-dev libxxhash-dev libzstd-dev lld-22 llvm-22-dev
-  llvm-22-tools mesa-vulkan-drivers mlir-22-tools ninja-build protobuf-compiler spirv-tools
-  zlib1g-dev
+  "${runtime_packages[@]}" ccache clang-22 libisal-dev liblld-22-dev libmlir-22-dev libprotobuf-dev
+  libsnappy-dev libzstd-dev lld-22 llvm-22-dev llvm-22-tools mesa-vulkan-drivers mlir-22-tools
+  protobuf-compiler spirv-tools zlib1g-dev
 )
 test_packages=(
   binutils glslang-tools graphviz libgmock-dev libgtest-dev libstdc++-12-dev-arm64-cross
-  python3-dev python3-venv qemu-user vulkan-validationlayers
+  pkgconf python3-dev python3-venv qemu-user vulkan-validationlayers
 )
 # TensorFlow is the tests' oracle. Graft itself never uses it.
 test_requirements=(

@@ -1,10 +1,3 @@
-#include "graft/Compiler/Registration.h"
-#include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "graft/Compiler/Tools.h"
 
-int main(int argc, char **argv) {
-  mlir::DialectRegistry registry;
-  mlir::graft::registerDialects(registry);
-  mlir::graft::registerPasses();
-  return mlir::asMainReturnCode(
-      mlir::MlirOptMain(argc, argv, "Runs Graft's passes\n", registry));
-}
+int main(int argc, char **argv) { return graft_compiler_opt_main(argc, argv); }

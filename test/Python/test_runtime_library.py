@@ -4,7 +4,10 @@ import re
 import subprocess
 from pathlib import Path
 
-from small_models import INPUTS, ROOT
+import pytest
+from small_models import PAGERANK, ROOT
+
+import graft
 
 LIBRARY = ROOT / "build" / "lib" / "libgraft_runtime.so"
 INCLUDE = ROOT / "runtime" / "include"
@@ -32,12 +35,12 @@ def test_it_exports_what_its_header_declares_and_no_more() -> None:
     assert sorted(exported.split()) == sorted(declared)
 
 
-def test_a_c_program_runs_modules(
-    scale_file: Path, vulkan_scale_file: Path, tmp_path: Path
-) -> None:
-    program = tmp_path / "embed"
+@pytest.mark.parametrize("target", ["cpu", "vulkan"])
+def test_the_c_example_is_strict_c99_and_runs_modules(target: str, tmp_path: Path) -> None:
+    program, module = tmp_path / "pagerank", tmp_path / "pagerank.graft"
+    graft.compile(PAGERANK, target=target).save(module)
+    source = ROOT / "examples" / "embed" / "pagerank.c"
     strictly = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"]
     linking = [f"-L{LIBRARY.parent}", "-lgraft_runtime", f"-Wl,-rpath,{LIBRARY.parent}"]
-    output_of("clang-22", *strictly, f"-I{INCLUDE}", INPUTS / "embed.c", *linking, "-o", program)
-    for module in (scale_file, vulkan_scale_file):
-        assert output_of(program, module).split() == ["10", "14", "18"]
+    output_of("clang-22", *strictly, f"-I{INCLUDE}", source, *linking, "-o", program)
+    assert output_of(program, module).split()[2::3] == ["0.388", "0.215", "0.397"]

@@ -1,5 +1,6 @@
-# libgraft_compiler.so. It exports the C API and the bridge to Python alone, so
-# that its MLIR stays apart from TensorFlow's in a process that loads both.
+# libgraft_compiler.so. It exports only the C API, the bridge to Python and the
+# tools' main functions, so that its MLIR stays apart from TensorFlow's in a
+# process that loads both.
 
 add_library(graft_compiler SHARED
   API.cpp
@@ -13,15 +14,16 @@ add_library(graft_compiler SHARED
   Compile.cpp
   Flags.cpp
   Signals.cpp
+  Tools.cpp
 )
 graft_use_mlir(graft_compiler)
-target_include_directories(graft_compiler INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(graft_compiler INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(graft_compiler PRIVATE GraftCompiler)
 target_link_options(graft_compiler PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,-z,defs)
 set_target_properties(graft_compiler PROPERTIES
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-set_source_files_properties(CommandLine.cpp PROPERTIES
+set_source_files_properties(CommandLine.cpp Tools.cpp PROPERTIES
   COMPILE_DEFINITIONS GRAFT_VERSION="${PROJECT_VERSION}")
 
 # Signals.cpp explains.
