@@ -150,8 +150,9 @@ struct Context::Services {
     get(context).release(unwrap(buffer));
   }
 
-  static void parallelFor(GraftContext *context, GraftTask task,
-                          void *arguments, int64_t count, int64_t grain) {
+  static void parallelFor(GraftContext *context, const char * /*node*/,
+                          GraftTask task, void *arguments, int64_t count,
+                          int64_t grain) {
     Context &self = get(context);
     grain = std::max<int64_t>(grain, 1);
     if (count > grain && self.module.getThreads() > 1) {
@@ -166,9 +167,10 @@ struct Context::Services {
       task(arguments, 0, count);
   }
 
-  static int64_t dispatch(GraftContext *context, int64_t shader,
-                          GraftBuffer *const *buffers, const uint32_t *words,
-                          int64_t invocations) {
+  static int64_t dispatch(GraftContext *context, const char * /*node*/,
+                          int64_t shader, GraftBuffer *const *buffers,
+                          const uint32_t *words, int64_t invocations,
+                          int64_t /*work*/) {
     return guard(context, [&](Context &self) {
       self.getStream().dispatch(shader, buffers, words, invocations);
     });

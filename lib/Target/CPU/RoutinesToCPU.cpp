@@ -84,7 +84,7 @@ struct RoutinesToCPU : impl::RoutinesToCPUPassBase<RoutinesToCPU> {
     Int items = b(extents[0]) * b(extents[2]).ceilDiv(itemWidth);
     RunOp::create(b, callee, items,
                   cpu::getGrain(items, b.product(extents) * routine.getCost()),
-                  arguments);
+                  arguments, /*counted=*/separateDevice);
     if (separateDevice)
       for (Value array : arrays)
         ReleaseOp::create(b, array);

@@ -118,7 +118,9 @@ public:
             define(llvm::ConstantDataArray::get(code.getContext(), words)),
             number(std::ssize(words) * static_cast<int64_t>(sizeof(int32_t))),
             number(shader.getWorkgroupSizeAttr().getInt()),
+            number(shader.getSharedBytesAttr().getInt()),
             number(shader.getBufferCountAttr().getInt()),
+            number(shader.getWrittenCountAttr().getInt()),
             number(shader.getWordCountAttr().getInt()),
             format ? text(*format) : number(0)};
   }

@@ -143,6 +143,8 @@ private:
     return LLVM::AddressOfOp::create(b, pointer, name);
   }
 
+  Value getNodeName() { return getString(tg::getNodeName(b.getLoc())); }
+
   void rewriteArguments() {
     Block &entry = function.front();
     unsigned count = entry.getNumArguments();
@@ -284,8 +286,8 @@ private:
   void lower(CheckOp op) {
     b.when(b(op.getCondition()).equals(0), [&] {
       callService(offsetof(GraftServices, fail), {},
-                  {getString(tg::getNodeName(op.getLoc())),
-                   getString(op.getMessage()), spill(i64, op.getValues())});
+                  {getNodeName(), getString(op.getMessage()),
+                   spill(i64, op.getValues())});
       returnUnless(b.boolean(false));
     });
   }
@@ -293,9 +295,9 @@ private:
   void lower(DispatchOp op) {
     Value status = callService(
         offsetof(GraftServices, dispatch), i64,
-        {b.integer(i64, static_cast<int64_t>(op.getShader())),
+        {getNodeName(), b.integer(i64, static_cast<int64_t>(op.getShader())),
          spill(pointer, op.getBuffers()), spill(b.getI32Type(), op.getWords()),
-         op.getInvocations()});
+         op.getInvocations(), op.getWork()});
     returnUnless(b(status).equals(0));
   }
 
@@ -316,9 +318,8 @@ private:
     Value status = callService(
         offsetof(GraftServices, use_list), i64,
         {b.integer(i64, static_cast<int64_t>(op.getOperationKind())),
-         getString(tg::getNodeName(op.getLoc())),
-         spill(pointer, op.getBuffers()), spill(i64, op.getWords()), buffers,
-         words});
+         getNodeName(), spill(pointer, op.getBuffers()),
+         spill(i64, op.getWords()), buffers, words});
     returnUnless(b(status).equals(0));
     for (OpResult result : op.getResults()) {
       int64_t number = result.getResultNumber();
@@ -359,7 +360,8 @@ private:
       arguments.push_back(isArray(argument) ? getData(argument) : argument);
 
     // A direct call lets LLVM inline a small kernel into its loop.
-    if (getConstant(b(op.getCount()) > op.getGrain()) == 0) {
+    if (!op.getCounted() &&
+        getConstant(b(op.getCount()) > op.getGrain()) == 0) {
       arguments.append({b.index(0), op.getCount()});
       func::CallOp::create(b, callee, arguments);
       return;
@@ -380,7 +382,8 @@ private:
         func::ConstantOp::create(b, task.getFunctionType(), task.getName()),
         pointer);
     callService(offsetof(GraftServices, parallel_for), {},
-                {address, spill(record, packed), op.getCount(), op.getGrain()});
+                {getNodeName(), address, spill(record, packed), op.getCount(),
+                 op.getGrain()});
   }
 
   func::FuncOp function;

@@ -206,12 +206,15 @@ public:
 
     ScalarBuilder b(kernel);
     Value invocations = countPoints(b, kernel.getExtents());
+    Int work = b(invocations);
+    kernel.walk([&](ReduceOp op) { work = work * b.product(op.getExtents()); });
     Values outputs;
     if (Value result = kernel.getResult())
       outputs.push_back(AllocOp::create(b, result.getType(), Memory::device,
                                         kernel.getExtents()));
     kernel->replaceAllUsesWith(outputs);
-    dispatch(b, kernel, kernel.getExtents(), /*steps=*/{}, invocations, outputs,
+    dispatch(b, kernel, kernel.getExtents(), /*steps=*/{}, invocations, work,
+             outputs,
              checks.empty() ? StringAttr() : checks.front().getMessageAttr());
     kernel.erase();
     return success();
@@ -226,9 +229,10 @@ public:
       countPoints(b, count);
     Values outputs = buildRoutineBuffers(b, routine, Memory::device);
     b.loop(b.index(0), steps, b.index(maxSteps), [&](Int first) {
-      dispatch(b, routine, extents,
-               Values{first, (first + maxSteps).min(steps)}, invocations,
-               outputs, /*errorFormat=*/{});
+      Int end = (first + maxSteps).min(steps);
+      dispatch(b, routine, extents, Values{first, end}, invocations,
+               (end - first) * invocations * routine.getCost(), outputs,
+               /*errorFormat=*/{});
     });
     routine.erase();
   }
@@ -243,8 +247,8 @@ private:
   }
 
   void dispatch(ScalarBuilder &b, Operation *kernel, ValueRange extents,
-                ValueRange steps, Value invocations, ValueRange outputs,
-                StringAttr errorFormat) {
+                ValueRange steps, Value invocations, Value work,
+                ValueRange outputs, StringAttr errorFormat) {
     Captures captures(kernel,
                       llvm::to_vector(llvm::concat<Value>(extents, steps)));
     Values words, buffers = captures.arrays;
@@ -256,15 +260,16 @@ private:
             .build(captures, std::ssize(words), errorFormat != nullptr);
     auto [entry, isNew] = numbers.try_emplace(
         bodies.insert(shader.getBodyRegion()), numbers.size());
-    DispatchOp::create(b, entry->second, invocations, buffers, words);
+    DispatchOp::create(b, entry->second, invocations, work, buffers, words);
     if (!isNew)
       return shader.erase();
 
     StringAttr name = symbols.insert(shader);
     OpBuilder::InsertionGuard guard(b);
     b.setInsertionPointToEnd(module.getBody());
-    ShaderOp::create(b, name, workgroupSize, buffers.size(), words.size(),
-                     errorFormat, /*code=*/nullptr);
+    ShaderOp::create(b, name, workgroupSize, /*shared_bytes=*/0, buffers.size(),
+                     outputs.size(), words.size(), errorFormat,
+                     /*code=*/nullptr);
   }
 
   ModuleOp module;

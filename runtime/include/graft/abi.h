@@ -9,7 +9,7 @@
 
 #include <stdint.h>
 
-#define GRAFT_ABI_VERSION 2
+#define GRAFT_ABI_VERSION 3
 /* The one symbol that a module's code exports, a GraftProgram. */
 #define GRAFT_PROGRAM_SYMBOL "graft_program"
 
@@ -39,17 +39,18 @@ typedef struct GraftServices {
   /* The same, on the device alone. */
   GraftBuffer *(*allocate_on_device)(GraftContext *, int64_t bytes);
   void (*release)(GraftContext *, GraftBuffer *);
-  /* Covers [0, count) with calls of `task`, on as many threads as pay, given
-   * that a thread is worth waking for `grain` items. Returns when all are done.
-   */
-  void (*parallel_for)(GraftContext *, GraftTask task, void *arguments,
-                       int64_t count, int64_t grain);
+  /* Runs a kernel of `node`: covers [0, count) with calls of `task`, on as many
+   * threads as pay, given that a thread is worth waking for `grain` items.
+   * Returns when all are done. */
+  void (*parallel_for)(GraftContext *, const char *node, GraftTask task,
+                       void *arguments, int64_t count, int64_t grain);
   /* Queues shader number `shader` for `invocations` invocations, after all
-   * earlier dispatches. Buffers without a device copy are uploaded first, and
-   * are never written again. */
-  int64_t (*dispatch)(GraftContext *, int64_t shader,
+   * earlier dispatches that it depends on. `work` estimates their scalar
+   * operations in total. Buffers without a device copy are uploaded first, and
+   * are never written again. `node` lives as long as the module. */
+  int64_t (*dispatch)(GraftContext *, const char *node, int64_t shader,
                       GraftBuffer *const *buffers, const uint32_t *words,
-                      int64_t invocations);
+                      int64_t invocations, int64_t work);
   /* Copies bytes of a buffer whose `data` is null, waiting for the device. */
   int64_t (*read)(GraftContext *, GraftBuffer *, int64_t offset, int64_t bytes,
                   void *destination);
@@ -136,25 +137,30 @@ typedef struct GraftVariable {
 
 /* More scalar words than this do not fit every device's push constants. */
 #define GRAFT_MAX_PUSH_WORDS 32
-/* The error buffer is 32-bit words, all 0 until a shader's check fails. The
- * invocation that first sets word 1 stores the shader's number plus one in word
- * 0, then the message's values as int64, low word first, from word 2. */
+/* A dispatch's error buffer is 32-bit words, all 0 until its check fails. The
+ * invocation that first sets word 1 stores anything but 0 in word 0, then the
+ * message's values as int64, low word first, from word 2. */
 #define GRAFT_ERROR_WORDS 32
 
 /* A compute shader, SPIR-V 1.3 for Vulkan 1.2, whose entry point is "main". Its
  * storage buffers are in set 0: the dispatch's buffers from binding 0, then the
  * words if there are more than GRAFT_MAX_PUSH_WORDS (push constants otherwise),
- * then the error buffer if `error_format` is set.
+ * then the error buffer if `error_format` is set. Each is bound at a multiple
+ * of 16 bytes, with its size rounded up to one. The shader stays within that.
  *
  * An invocation's number is (group.y * groups.x + group.x) * workgroup_size +
  * local.x, and the shader ignores numbers past its own count. */
 typedef struct GraftShader {
-  /* The node that the shader computes. */
+  /* The first node that uses the shader. */
   const char *node;
   const uint32_t *code;
   int64_t code_bytes;
   int64_t workgroup_size;
+  /* The memory that a workgroup shares. */
+  int64_t shared_bytes;
   int64_t buffer_count;
+  /* The last this many buffers are written, and may be read too. */
+  int64_t written_count;
   int64_t word_count;
   /* As for `fail`. Null if the shader checks nothing. */
   const char *error_format;

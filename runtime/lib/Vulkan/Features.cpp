@@ -19,12 +19,12 @@ Features::Features(VkPhysicalDevice device) {
   using Version11 = VkPhysicalDeviceVulkan11Features;
   using Version12 = VkPhysicalDeviceVulkan12Features;
   vkGetPhysicalDeviceFeatures2(device, &core);
-  keepOnly(core.features, &Core::robustBufferAccess, &Core::shaderFloat64,
-           &Core::shaderInt64, &Core::shaderInt16);
+  keepOnly(core.features, &Core::shaderFloat64, &Core::shaderInt64,
+           &Core::shaderInt16);
   keepOnly(version11, &Version11::storageBuffer16BitAccess);
   keepOnly(version12, &Version12::storageBuffer8BitAccess,
            &Version12::shaderBufferInt64Atomics, &Version12::shaderFloat16,
-           &Version12::shaderInt8);
+           &Version12::shaderInt8, &Version12::shaderSubgroupExtendedTypes);
 
   VkPhysicalDeviceProperties2 properties = {
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &floatControls};
@@ -37,6 +37,10 @@ const char *Features::findMissing(std::span<const uint32_t> code) const {
     const char *feature;
     VkBool32 present;
   };
+  auto hasSubgroups = [&](VkSubgroupFeatureFlags operations) -> VkBool32 {
+    return (subgroups.supportedStages & VK_SHADER_STAGE_COMPUTE_BIT) &&
+           (subgroups.supportedOperations & operations);
+  };
   const auto capabilities = std::to_array<Capability>({
       {9, "shaderFloat16", version12.shaderFloat16},
       {10, "shaderFloat64", core.features.shaderFloat64},
@@ -44,6 +48,9 @@ const char *Features::findMissing(std::span<const uint32_t> code) const {
       {12, "shaderBufferInt64Atomics", version12.shaderBufferInt64Atomics},
       {22, "shaderInt16", core.features.shaderInt16},
       {39, "shaderInt8", version12.shaderInt8},
+      {61, "subgroupBasic", hasSubgroups(VK_SUBGROUP_FEATURE_BASIC_BIT)},
+      {63, "subgroupArithmetic",
+       hasSubgroups(VK_SUBGROUP_FEATURE_ARITHMETIC_BIT)},
       {4433, "storageBuffer16BitAccess", version11.storageBuffer16BitAccess},
       {4448, "storageBuffer8BitAccess", version12.storageBuffer8BitAccess},
       {4465, "shaderDenormFlushToZeroFloat32",

@@ -28,8 +28,10 @@ private:
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, &version12};
   VkPhysicalDeviceFeatures2 core = {
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &version11};
+  VkPhysicalDeviceSubgroupProperties subgroups = {
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES};
   VkPhysicalDeviceFloatControlsProperties floatControls = {
-      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES};
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES, &subgroups};
 };
 
 } // namespace graft::runtime::vulkan

@@ -20,8 +20,8 @@ enum class Placement : uint8_t {
 /// Part of a VkBuffer. The memory extends at least to `getBoundBytes`.
 struct Range {
   /// What a shader sees. A binding cannot be empty, and a shader may reach
-  /// narrow elements through the 32-bit word that holds them.
-  uint64_t getBoundBytes() const { return bytes ? (bytes + 3) / 4 * 4 : 4; }
+  /// elements through the 128-bit vector that holds them.
+  uint64_t getBoundBytes() const { return bytes ? (bytes + 15) / 16 * 16 : 16; }
 
   VkBuffer buffer = VK_NULL_HANDLE;
   uint64_t offset = 0;

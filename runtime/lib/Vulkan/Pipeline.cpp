@@ -29,6 +29,8 @@ void checkFits(const GraftShader &shader, const Device &device) {
   if (shader.workgroup_size > std::min(limits.maxComputeWorkGroupInvocations,
                                        limits.maxComputeWorkGroupSize[0]))
     throw lacking("workgroups of ", shader.workgroup_size);
+  if (shader.shared_bytes > limits.maxComputeSharedMemorySize)
+    throw lacking(shader.shared_bytes, " bytes of shared memory");
 }
 
 Pipeline::Pipeline(const Device &device, const GraftShader &shader)

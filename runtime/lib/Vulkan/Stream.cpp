@@ -66,7 +66,7 @@ void Stream::endCall() {
 
 void Stream::checkRange(uint64_t bytes) const {
   const Device &device = program.getDevice();
-  uint32_t limit = device.getLimits().maxStorageBufferRange / 4 * 4;
+  uint32_t limit = device.getLimits().maxStorageBufferRange / 16 * 16;
   if (bytes > limit)
     throw Error(GRAFT_ERROR_OUT_OF_MEMORY, "a tensor needs ",
                 bytes >= INT64_MAX ? "over " : "", bytes,

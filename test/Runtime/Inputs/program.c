@@ -133,7 +133,7 @@ static int64_t run_halving(GraftContext *context, GraftBuffer *input,
     return 1;
   memset((*result)->data, 0, length * 4);
   Halving halving = {input->data, (*result)->data, 0, threads};
-  CALL(parallel_for, halve_items, &halving, length, grain);
+  CALL(parallel_for, "halve", halve_items, &halving, length, grain);
   return 0;
 }
 
@@ -153,8 +153,8 @@ FUNCTION(halve_together) {
 static GraftBuffer *add(GraftContext *context, GraftBuffer *lhs, int64_t length,
                         GraftBuffer *rhs, uint32_t rhs_length) {
   GraftBuffer *sum = CALL(allocate_on_device, length * 4);
-  if (!sum || CALL(dispatch, ADD, (GraftBuffer *[]){lhs, rhs, sum},
-                   (uint32_t[]){length, rhs_length}, length))
+  if (!sum || CALL(dispatch, "add", ADD, (GraftBuffer *[]){lhs, rhs, sum},
+                   (uint32_t[]){length, rhs_length}, length, length))
     return NULL;
   CALL(release, lhs);
   return sum;
@@ -195,8 +195,9 @@ FUNCTION(device_read) {
 FUNCTION(device_gather) {
   results[0] = CALL(allocate_on_device, 4);
   result_sizes[0] = 1;
-  return !results[0] || CALL(dispatch, GATHER, (GraftBuffer *[]){X, results[0]},
-                             (uint32_t[]){N, LENGTH}, 1);
+  return !results[0] ||
+         CALL(dispatch, "gather", GATHER, (GraftBuffer *[]){X, results[0]},
+              (uint32_t[]){N, LENGTH}, 1, 1);
 }
 
 FUNCTION(device_gather_then_fail) {
@@ -212,7 +213,7 @@ FUNCTION(device_words) {
     words[i] = N;
   results[0] = CALL(allocate_on_device, 4);
   result_sizes[0] = 1;
-  return !results[0] || CALL(dispatch, SUM_WORDS, results, words, 1);
+  return !results[0] || CALL(dispatch, "sum", SUM_WORDS, results, words, 1, 40);
 }
 
 /* Asks for n bytes on the device. */
@@ -262,10 +263,11 @@ static const GraftVariable variables[] = {
     {{"v", "float32", 1, any}, two, {64, 8}}};
 
 static const GraftShader shaders[] = {
-    [ADD] = {"add", add_code, sizeof(add_code), 16, 3, 2},
-    [GATHER] = {"gather", gather_code, sizeof(gather_code), 1, 2, 2,
+    [ADD] = {"add", add_code, sizeof(add_code), 16, 0, 3, 1, 2},
+    [GATHER] = {"gather", gather_code, sizeof(gather_code), 1, 0, 2, 1, 2,
                 "index {} is not in [0, {})"},
-    [SUM_WORDS] = {"sum", sum_words_code, sizeof(sum_words_code), 1, 1, 40},
+    [SUM_WORDS] = {"sum", sum_words_code, sizeof(sum_words_code), 1, 0, 1, 1,
+                   40},
 };
 
 const GraftProgram graft_program = {

@@ -74,10 +74,11 @@ def Kernel_RunOp : Kernel_Op<"run"> {
   let summary = "Runs a CPU kernel's work items on the thread pool";
   let description = [{
     `callee` takes the `arguments`, with a pointer for each array, and then the
-    bounds of a range of items. `grain` items are worth a thread.
+    bounds of a range of items. `grain` items are worth a thread. Code may call
+    a small kernel directly, unseen by the runtime, unless it is `counted`.
   }];
   let arguments = (ins FlatSymbolRefAttr:$callee, Index:$count, Index:$grain,
-                       Variadic<AnyType>:$arguments);
+                       Variadic<AnyType>:$arguments, UnitAttr:$counted);
   let assemblyFormat = [{
     $callee `(` $arguments `)` `items` $count `grain` $grain attr-dict `:`
     type($arguments)
@@ -88,10 +89,12 @@ def Kernel_ShaderOp : Kernel_Op<"shader", [HasParent<"ModuleOp">]> {
   let summary = "A compute shader's entry in the module's table";
   let description = [{
     Shaders are numbered in the order of these ops. `source` names the
-    `gpu.module` whose SPIR-V becomes `code`.
+    `gpu.module` whose SPIR-V becomes `code`. It writes the last
+    `written_count` of its buffers, and a workgroup shares `shared_bytes`.
   }];
   let arguments = (ins FlatSymbolRefAttr:$source, I64Attr:$workgroup_size,
-                       I64Attr:$buffer_count, I64Attr:$word_count,
+                       I64Attr:$shared_bytes, I64Attr:$buffer_count,
+                       I64Attr:$written_count, I64Attr:$word_count,
                        OptionalAttr<StrAttr>:$error_format,
                        OptionalAttr<DenseI32ArrayAttr>:$code);
   let assemblyFormat = "$source attr-dict";
@@ -99,11 +102,15 @@ def Kernel_ShaderOp : Kernel_Op<"shader", [HasParent<"ModuleOp">]> {
 
 def Kernel_DispatchOp : Kernel_Op<"dispatch", [AttrSizedOperandSegments]> {
   let summary = "Queues a shader on the device";
-  let arguments = (ins I64Attr:$shader, Index:$invocations,
+  let description = [{
+    `work` estimates the scalar operations of all invocations together. The
+    location names the node, since equal shaders are shared.
+  }];
+  let arguments = (ins I64Attr:$shader, Index:$invocations, Index:$work,
                        Variadic<Kernel_Array>:$buffers, Variadic<I32>:$words);
   let assemblyFormat = [{
     $shader `(` $buffers `)` `words` `(` $words `)` `invocations` $invocations
-    attr-dict `:` type($buffers)
+    `work` $work attr-dict `:` type($buffers)
   }];
 }
 
