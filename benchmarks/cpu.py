@@ -4,7 +4,6 @@ The two sides of each ratio take turns, and the ratio is the median of the round
 """
 
 import os
-import pickle
 import statistics
 import subprocess
 import sys
@@ -15,10 +14,11 @@ from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
-from compare import agrees, freeze
+from compare import freeze
 from engines import convert_to_onnx
 from peak import measure_peak
 from processes import TOOLS, measure
+from turns import agrees
 
 import graft
 
@@ -38,9 +38,8 @@ class Model:
 
     def __init__(self, name: str, parent: Path, *, dynamic: bool = False) -> None:
         self.folder = Path(tempfile.mkdtemp(dir=parent))
-        freeze(name, self.folder, dynamic=dynamic)
-        data = pickle.loads((self.folder / "data.pickle").read_bytes())
-        self.inputs, self.outputs, (self.feed, *_), ((expected,), *_) = data
+        self.inputs, self.outputs, cases = freeze(name, self.folder, dynamic=dynamic)
+        self.feed, (expected,) = cases[0]
         self.path = self.folder / "model.graft"
         module = graft.compile(self.folder / "graph.pb", inputs=self.inputs, outputs=self.outputs)
         if not agrees(np.asarray(module(*self.feed)), expected):

@@ -1,14 +1,11 @@
 """Graft and its peers. Each `engine_*` turns a frozen graph into a function of NumPy arrays."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
-
-Array = np.ndarray[Any, Any]
-Call = Callable[..., Sequence[Array]]
+from turns import Array, Call
 
 IREE_FLAGS = [
     "--iree-hal-target-device=local",
@@ -87,23 +84,29 @@ def engine_ort(path: str, inputs: list[str], outputs: list[str], threads: int) -
     return lambda *arrays: session.run(outputs, dict(zip(inputs, arrays, strict=True)))
 
 
+def export_stablehlo(function: Any) -> Callable[..., str]:
+    """IREE has no GraphDef importer, so it gets what XLA would compile for the given arrays."""
+    import tensorflow as tf
+
+    traced = tf.function(lambda *tensors: function(*tensors), jit_compile=True)
+    return lambda *arrays: traced.experimental_get_compiler_ir(*map(tf.constant, arrays))(
+        "stablehlo"
+    )
+
+
 def engine_iree(path: str, inputs: list[str], outputs: list[str], threads: int) -> Call:
-    """IREE has no GraphDef importer, so it gets the StableHLO that XLA would compile."""
     import iree.compiler
     import iree.runtime
 
-    tf, graph = read_graph(path, threads)
-    function = as_function(tf, graph, inputs, outputs)
-    traced = tf.function(lambda *tensors: function(*tensors), jit_compile=True)
+    export = export_stablehlo(as_function(*read_graph(path, threads), inputs, outputs))
     iree.runtime.flags.parse_flags(f"--task_topology_group_count={threads}")
     entries = {}  # one module per input shape, as XLA has
 
     def call(*arrays: Array) -> list[Array]:
         key = tuple(a.shape for a in arrays)
         if key not in entries:
-            source = traced.experimental_get_compiler_ir(*map(tf.constant, arrays))("stablehlo")
             binary = iree.compiler.compile_str(
-                source, input_type="stablehlo", extra_args=IREE_FLAGS
+                export(*arrays), input_type="stablehlo", extra_args=IREE_FLAGS
             )
             entries[key] = iree.runtime.load_vm_flatbuffer(binary, driver="local-task").main
         results = entries[key](*arrays)
