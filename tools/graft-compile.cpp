@@ -1,3 +1,5 @@
-#include "graft-c/compiler.h"
+#include "graft/Compiler/Tools.h"
 
-int main(int argc, char **argv) { return graft_compile_main(argc, argv); }
+int main(int argc, char **argv) {
+  return graft_compiler_compile_main(argc, argv);
+}

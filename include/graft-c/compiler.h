@@ -39,10 +39,6 @@ graft_compilation_report(const GraftCompilation *compilation);
 
 GRAFT_COMPILER_API void graft_compilation_free(GraftCompilation *compilation);
 
-/* Does all that the graft-compile tool does with the same arguments, and
- * returns its exit status. */
-GRAFT_COMPILER_API int graft_compile_main(int argc, const char *const *argv);
-
 #ifdef __cplusplus
 }
 #endif

@@ -1,5 +1,6 @@
 #include "graft/Conversion/Passes.h"
 #include "graft/Kernels/Builders.h"
+#include "graft/Kernels/IR/EntryAttrs.h"
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"

@@ -159,15 +159,12 @@ void Surveyor::addControlEdges(Operation *op, Wires &wires, Part &part) {
 }
 
 void Surveyor::addPlainOp(Operation *op, Wires &wires, Part &box) {
-  auto isAnyOf = [&](std::initializer_list<StringRef> opTypes) {
-    return llvm::any_of(opTypes, [&](auto is) { return tf::isNode(op, is); });
-  };
   bool isInput = tf::isPlaceholder(op) || edit::isArgument(op);
-  Part &part =
-      addSource(op, wires, box,
-                isInput                                    ? Part::Terminal
-                : isAnyOf({"LoopCond", "Merge", "Switch"}) ? Part::Control
-                                                           : Part::Op);
+  Part &part = addSource(op, wires, box,
+                         isInput ? Part::Terminal
+                         : tf::isAnyNode(op, {"LoopCond", "Merge", "Switch"})
+                             ? Part::Control
+                             : Part::Op);
   for (OpOperand &use : op->getOpOperands())
     if (!isa<tg::ControlType>(use.get().getType()))
       uses.push_back({getWire(wires, use.get()), &part,
@@ -188,11 +185,12 @@ void Surveyor::addPlainOp(Operation *op, Wires &wires, Part &box) {
   }
   Wire *wire = getWire(wires, outputs.front());
   wire->note = describeData(op);
-  if (isAnyOf({"Enter", "Identity", "NextIteration", "ReadVariableOp"}) &&
+  if (tf::isAnyNode(op,
+                    {"Enter", "Identity", "NextIteration", "ReadVariableOp"}) &&
       op->getNumOperands() > 0) {
     wire->copied = getWire(wires, op->getOperand(0));
-    wire->isPlumbing =
-        !isAnyOf({"ReadVariableOp"}) && (isNested || editor.getOutputFrame(op));
+    wire->isPlumbing = !tf::isNode(op, "ReadVariableOp") &&
+                       (isNested || editor.getOutputFrame(op));
   }
 }
 

@@ -64,10 +64,7 @@ static std::string listElements(ElementsAttr constant) {
 std::string describeData(Operation *op) {
   auto node = dyn_cast<tg::NodeOp>(op);
   auto constant = dyn_cast<tg::ConstantOp>(op);
-  ElementsAttr value = constant ? constant.getValue()
-                       : tf::isNode(op, "Const")
-                           ? tf::getTensorAttr(node, "value")
-                           : nullptr;
+  ElementsAttr value = constant ? constant.getValue() : tf::getConstValue(op);
   if (std::string elements = value ? listElements(value) : "";
       !elements.empty())
     return elements;

@@ -105,6 +105,19 @@ std::optional<Ports> OpSignature::getOutputs(DictionaryAttr attrs) const {
   return getPorts(*this, outputs, attrs);
 }
 
+bool isNode(Operation *op, StringRef opType) {
+  auto node = dyn_cast_if_present<tg::NodeOp>(op);
+  if (!node)
+    return false;
+  StringRef actual = node.getOpType();
+  return actual == opType || (actual.consume_front("Ref") && actual == opType);
+}
+
+bool isAnyNode(Operation *op, ArrayRef<StringRef> opTypes) {
+  return llvm::any_of(opTypes,
+                      [&](StringRef opType) { return isNode(op, opType); });
+}
+
 Attribute getAttr(tg::NodeOp node, StringRef name) {
   if (const OpSignature *op = OpSignature::find(node.getOpType()))
     return op->getAttr(node.getNodeAttrs(), name);
@@ -176,6 +189,11 @@ tg::ShapeAttr getShapeAttr(tg::NodeOp node, StringRef name) {
 
 ElementsAttr getTensorAttr(tg::NodeOp node, StringRef name) {
   return dyn_cast_if_present<ElementsAttr>(getAttr(node, name));
+}
+
+ElementsAttr getConstValue(Operation *op) {
+  return isNode(op, "Const") ? getTensorAttr(cast<tg::NodeOp>(op), "value")
+                             : nullptr;
 }
 
 } // namespace mlir::graft::tf

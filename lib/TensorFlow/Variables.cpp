@@ -144,10 +144,7 @@ SmallVector<Assignment> findAssignments(ModuleOp module,
 }
 
 static ElementsAttr getConst(Value value) {
-  auto node = findSource(value).getDefiningOp<tg::NodeOp>();
-  ElementsAttr constant = node && node.getOpType() == "Const"
-                              ? getTensorAttr(node, "value")
-                              : nullptr;
+  ElementsAttr constant = getConstValue(findSource(value).getDefiningOp());
   return constant && !isa<DenseStringElementsAttr>(constant) ? constant
                                                              : nullptr;
 }

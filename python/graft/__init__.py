@@ -27,6 +27,8 @@ from graft._trace.tensor_array import TensorArray
 from graft._trace.trace import Trace
 from graft._trace.variables import Variable
 
+__version__ = "0.1.0"
+
 __all__ = [
     "Error",
     "Function",

@@ -46,6 +46,11 @@ struct OpSignature {
   const char *attributes;
 };
 
+/// Whether `op`, which may be null, is a node of the type `opType` or of its
+/// twin for reference variables, as RefEnter is to Enter.
+bool isNode(Operation *op, StringRef opType);
+bool isAnyNode(Operation *op, ArrayRef<StringRef> opTypes);
+
 /// The node's attribute `name`, or else TensorFlow's default, or else null.
 Attribute getAttr(tg::NodeOp node, StringRef name);
 
@@ -62,6 +67,9 @@ std::optional<SmallVector<float>> getFloatListAttr(tg::NodeOp node,
 Type getTypeAttr(tg::NodeOp node, StringRef name);
 tg::ShapeAttr getShapeAttr(tg::NodeOp node, StringRef name);
 ElementsAttr getTensorAttr(tg::NodeOp node, StringRef name);
+
+/// What the Const node `op` holds. Null if `op` is null or another op.
+ElementsAttr getConstValue(Operation *op);
 
 } // namespace mlir::graft::tf
 

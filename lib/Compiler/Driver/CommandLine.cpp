@@ -1,4 +1,4 @@
-#include "graft-c/compiler.h"
+#include "graft/Compiler/Tools.h"
 
 #include "Compile.h"
 #include "llvm/Support/FileSystem.h"
@@ -67,7 +67,7 @@ static int compileToFile(const std::string &model, const Flags &flags) {
   return 0;
 }
 
-int graft_compile_main(int argc, const char *const *argv) {
+int graft_compiler_compile_main(int argc, char **argv) {
   llvm::Expected<Flags> flags = parseFlags({argv + 1, argv + argc});
   if (!flags)
     return fail(llvm::toString(flags.takeError()));

@@ -1,5 +1,6 @@
 #include "Parts.h"
 #include "graft/Conversion/Passes.h"
+#include "graft/Kernels/IR/EntryAttrs.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/AttrTypeSubElements.h"
 #include "mlir/IR/DialectResourceBlobManager.h"

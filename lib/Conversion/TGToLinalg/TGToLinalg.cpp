@@ -2,6 +2,7 @@
 
 #include "graft/Conversion/Passes.h"
 #include "graft/Dialect/TG/IR/NodeOps.h"
+#include "graft/Kernels/IR/EntryAttrs.h"
 #include "graft/Support/Storage.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"

@@ -1,8 +1,8 @@
 #include "LongBlocks.h"
 #include "RuntimeCalls.h"
 
-#include "graft/Conversion/Passes.h"
 #include "graft/Dialect/TG/IR/NodeOps.h"
+#include "graft/Kernels/IR/EntryAttrs.h"
 #include "graft/Target/Host/Memory.h"
 #include "graft/Target/Passes.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"

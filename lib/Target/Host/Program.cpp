@@ -1,8 +1,8 @@
 #include "graft/Target/Host/Program.h"
 
-#include "graft/Conversion/Passes.h"
 #include "graft/Dialect/TG/IR/NodeName.h"
 #include "graft/Dialect/TG/IR/NodeOps.h"
+#include "graft/Kernels/IR/EntryAttrs.h"
 #include "graft/Kernels/IR/KernelOps.h"
 #include "graft/Support/Storage.h"
 #include "graft/Support/Text.h"

@@ -8,17 +8,10 @@ namespace mlir::graft::tf {
 
 using tg::Predicate;
 
-static bool isNode(Operation *op, ArrayRef<StringRef> opTypes) {
-  auto node = dyn_cast_if_present<tg::NodeOp>(op);
-  return node && llvm::is_contained(opTypes, node.getOpType());
-}
-
 /// Whether `scalar` is the constant `number`, be it still a node or not.
 static bool isInteger(Value scalar, int64_t number) {
-  Attribute value;
-  if (isNode(scalar.getDefiningOp(), {"Const"}))
-    value = getTensorAttr(scalar.getDefiningOp<tg::NodeOp>(), "value");
-  else
+  Attribute value = getConstValue(scalar.getDefiningOp());
+  if (!value)
     matchPattern(scalar, m_Constant(&value));
   APInt integer;
   return value && matchPattern(value, m_ConstantInt(&integer)) &&
@@ -27,16 +20,16 @@ static bool isInteger(Value scalar, int64_t number) {
 
 /// Whether `op` reduces `tensor` along `range(0, rank(tensor), 1)`.
 static bool reducesWhole(Operation *op, Value tensor) {
-  if (!isNode(op, {"All", "Any", "Max", "Mean", "Min", "Sum"}) ||
+  if (!isAnyNode(op, {"All", "Any", "Max", "Mean", "Min", "Sum"}) ||
       op->getOperand(0) != tensor ||
       getBoolAttr(cast<tg::NodeOp>(op), "keep_dims") != false)
     return false;
   Operation *range = op->getOperand(1).getDefiningOp();
-  if (!isNode(range, {"Range"}))
+  if (!isNode(range, "Range"))
     return false;
   Operation *rank = range->getOperand(1).getDefiningOp();
   return isInteger(range->getOperand(0), 0) &&
-         isInteger(range->getOperand(2), 1) && isNode(rank, {"Rank"}) &&
+         isInteger(range->getOperand(2), 1) && isNode(rank, "Rank") &&
          rank->getOperand(0) == tensor && rank->hasOneUse() &&
          range->hasOneUse();
 }
@@ -47,9 +40,9 @@ static bool isOnlyReducedWhole(Value tensor) {
     return op && op->hasOneUse() ? *op->user_begin() : nullptr;
   };
   return llvm::all_of(tensor.getUsers(), [&](Operation *user) {
-    if (isNode(user, {"Cast", "LogicalNot"}))
+    if (isAnyNode(user, {"Cast", "LogicalNot"}))
       return isOnlyReducedWhole(user->getResult(0));
-    if (isNode(user, {"Rank"}))
+    if (isNode(user, "Rank"))
       user = getSoleUser(getSoleUser(user));
     return reducesWhole(user, tensor);
   });

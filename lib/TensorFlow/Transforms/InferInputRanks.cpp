@@ -117,9 +117,7 @@ static StringRef findPattern(StringRef opType) {
 
 /// The type of `value` if it is a Const, or else null.
 static ShapedType getConstType(Value value) {
-  auto node = value.getDefiningOp<tg::NodeOp>();
-  ElementsAttr constant =
-      isNode(node, "Const") ? getTensorAttr(node, "value") : nullptr;
+  ElementsAttr constant = getConstValue(value.getDefiningOp());
   return constant ? constant.getShapedType() : nullptr;
 }
 

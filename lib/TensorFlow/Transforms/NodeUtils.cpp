@@ -14,14 +14,6 @@ SmallVector<FunctionOpInterface> getEntries(ModuleOp module) {
   return llvm::filter_to_vector(module.getOps<FunctionOpInterface>(), isEntry);
 }
 
-bool isNode(Operation *op, StringRef opType) {
-  auto node = dyn_cast_if_present<tg::NodeOp>(op);
-  if (!node)
-    return false;
-  StringRef actual = node.getOpType();
-  return actual == opType || (actual.consume_front("Ref") && actual == opType);
-}
-
 Value lookThroughIdentity(Value value) {
   while (isNode(value.getDefiningOp(), "Identity")) {
     OperandRange inputs = value.getDefiningOp<tg::NodeOp>().getInputs();

@@ -51,12 +51,6 @@ bool isRemovedBeforeLegalizing(StringRef opType) {
   return llvm::is_contained(kOpTypes, opType);
 }
 
-void registerNodesToRegionsPasses() {
-  registerNodesPasses();
-  PassPipelineRegistration<SelectionOptions>(
-      "graft-nodes-to-regions",
-      "Turn an imported graph into one function of ordered nodes",
-      buildNodesToRegionsPipeline);
-}
+void registerNodesToRegionsPasses() { registerNodesPasses(); }
 
 } // namespace mlir::graft::tf

@@ -124,13 +124,9 @@ Value Expander::expandEpilogue() {
   return x;
 }
 
-static ElementsAttr getConstValue(Value value) {
-  auto node = value.getDefiningOp<tg::NodeOp>();
-  return isNode(node, "Const") ? getTensorAttr(node, "value") : nullptr;
-}
-
 static std::optional<float> getConstFloat(Value value) {
-  auto constant = dyn_cast_if_present<DenseElementsAttr>(getConstValue(value));
+  auto constant = dyn_cast_if_present<DenseElementsAttr>(
+      getConstValue(value.getDefiningOp()));
   if (!constant || constant.size() != 1 || !constant.getElementType().isF32())
     return std::nullopt;
   return constant.getSplatValue<float>();
@@ -138,7 +134,7 @@ static std::optional<float> getConstFloat(Value value) {
 
 /// Done now, so that the weights are constants like any others.
 Value Expander::dequantize() {
-  ElementsAttr codes = getConstValue(inputs[0]);
+  ElementsAttr codes = getConstValue(inputs[0].getDefiningOp());
   auto type = codes ? dyn_cast<IntegerType>(codes.getElementType()) : nullptr;
   std::optional<float> low = getConstFloat(inputs[1]),
                        high = getConstFloat(inputs[2]);

@@ -3,6 +3,7 @@
 
 #include "graft/Dialect/TG/IR/NodeOps.h"
 #include "graft/Dialect/TG/IR/TGOps.h"
+#include "graft/TensorFlow/OpTable.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace mlir::graft::tf {
@@ -19,10 +20,6 @@ inline constexpr size_t kMaxNesting = 128;
 /// Whether `function` is one that users call, and not a part of the library.
 bool isEntry(Operation *function);
 SmallVector<FunctionOpInterface> getEntries(ModuleOp module);
-
-/// Whether `op`, which may be null, is a node of the type `opType` or of its
-/// twin for reference variables, as RefEnter is to Enter.
-bool isNode(Operation *op, StringRef opType);
 
 /// The tensor that `value` is a copy of, through any number of Identity nodes.
 Value lookThroughIdentity(Value value);

@@ -42,7 +42,7 @@ void buildNodesToRegionsPipeline(OpPassManager &passes,
 /// Whether that pipeline leaves no nodes of this type for legalization.
 bool isRemovedBeforeLegalizing(StringRef opType);
 
-/// Registers that pipeline, as --graft-nodes-to-regions, and its passes.
+/// Registers that pipeline's passes.
 void registerNodesToRegionsPasses();
 
 } // namespace mlir::graft::tf
