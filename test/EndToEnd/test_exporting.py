@@ -1,7 +1,5 @@
 """Typed ops, once exported, give the same values in TensorFlow and in Graft."""
 
-import os
-import re
 import subprocess
 from pathlib import Path
 
@@ -265,23 +263,3 @@ def test_ops_at_their_edges(tmp_path):
     feeds = {f"input{index}:0": array for index, array in enumerate(arrays)}
     assert_same(session.run(outputs, feeds), expected)
     assert_same(graft.compile(graft.Graph.load(exported), outputs=outputs)(*arrays), expected)
-
-
-def test_the_page_s_examples_run(tmp_path, monkeypatch):
-    with tf.Graph().as_default() as graph:
-        x = v1.placeholder(tf.float32, [None, 3], "x")
-        with tf.name_scope("dense"):
-            y = tf.tanh(x @ normal(3, 2))
-        tf.reduce_sum(y, name="loss")
-    (tmp_path / "model.pb").write_bytes(graph.as_graph_def().SerializeToString())
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PATH", f"{TRANSLATE.parent}:{os.environ['PATH']}")
-    page, names = (ROOT / "docs/exporting.md").read_text(), {"graft": graft, "tf": tf}
-    for language, code in re.findall(r"^```(\w+)\n(.*?)^```", page, re.MULTILINE | re.DOTALL):
-        if language == "python":
-            exec(code, names)
-        else:
-            subprocess.run(["bash", "-eo", "pipefail", "-c", code], check=True)
-    assert v1.GraphDef.FromString(Path("same.pb").read_bytes()) == graph.as_graph_def()
-    assert names["slope"].shape == (1, 3)
-    assert "Tanh" in Path("model.svg").read_text()

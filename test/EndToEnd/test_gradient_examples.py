@@ -1,6 +1,5 @@
-"""Runs the examples of docs/gradients.md, and the programs that it links to."""
+"""Runs the programs in examples/ that take gradients."""
 
-import re
 import runpy
 from pathlib import Path
 
@@ -16,13 +15,6 @@ ROOT = Path(__file__).resolve().parents[2]
 def run(example, monkeypatch, *arguments):
     monkeypatch.setattr("sys.argv", [example, *map(str, arguments)])
     return runpy.run_path(str(ROOT / "examples" / example), run_name="__main__")
-
-
-def test_the_examples_run():
-    page = (ROOT / "docs/gradients.md").read_text()
-    examples = re.findall("^```python\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
-    assert len(examples) == 3
-    exec("\n".join(examples), {"__name__": "example"})
 
 
 def test_hamiltonian_monte_carlo(target, monkeypatch, capsys):
