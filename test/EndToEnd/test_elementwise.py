@@ -46,6 +46,12 @@ def test_functions_at_their_edges(build, count):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_constant_zero_does_not_hide_nan(build, dtype):
+    program = build(lambda x: (x * 0, 0 * x, 0 / x, x / 0, x - x), spec(None, dtype=dtype))
+    program.check(np.array(EDGES, dtype))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_float_arithmetic_follows_ieee(build, dtype):
     functions = [tf.add, tf.subtract, tf.multiply, tf.divide, tf.maximum, tf.minimum]
     functions += [tf.equal, tf.not_equal, tf.less, tf.less_equal, tf.greater, tf.greater_equal]

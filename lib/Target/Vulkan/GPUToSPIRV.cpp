@@ -9,6 +9,7 @@
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 #include "mlir/Dialect/SPIRV/IR/TargetAndABI.h"
 #include "mlir/Dialect/SPIRV/Transforms/Passes.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Target/SPIRV/Serialization.h"
@@ -114,6 +115,20 @@ void avoidSignExtension(spirv::ModuleOp module) {
   });
 }
 
+/// Lavapipe takes 0 * x and 0 / x to be 0 whatever x is. It leaves -0 alone, so
+/// negate both operands.
+void avoidZeroOperands(spirv::ModuleOp module) {
+  auto isZero = [](Value x) { return matchPattern(x, m_PosZeroFloat()); };
+  module.walk([&](Operation *op) {
+    if (!isa<spirv::FMulOp, spirv::FDivOp>(op) ||
+        llvm::none_of(op->getOperands(), isZero))
+      return;
+    ImplicitLocOpBuilder b(op->getLoc(), op);
+    for (OpOperand &operand : op->getOpOperands())
+      operand.set(spirv::FNegateOp::create(b, operand.get()));
+  });
+}
+
 /// Upstream's atomics also order other memory, which no shader relies on. With
 /// that, lavapipe cuts short a workgroup in which some invocations skip them.
 void relaxAtomics(spirv::ModuleOp module) {
@@ -159,6 +174,7 @@ struct GPUToSPIRV : impl::GPUToSPIRVPassBase<GPUToSPIRV> {
     spirv::ModuleOp module = *scratch.getOps<spirv::ModuleOp>().begin();
     unbindPushConstants(module);
     avoidSignExtension(module);
+    avoidZeroOperands(module);
     relaxAtomics(module);
     preserveSpecialValues(module);
     preserveRounding(module);
