@@ -22,6 +22,7 @@ def test_scatters_by_coordinates(build):
         normal(5, 5, 2), np.int32([[0, 5]]), normal(1, 2), match=r"Scatter.*index 5 is not in"
     )
     program.check_fails(normal(5, 5, 2), np.int32([[0, 1]]), normal(1, 3), match="Scatter.*size 2")
+    program.check_fails(normal(5, 5, 0), np.int32([[0, 1]]), normal(1, 0), match="no elements")
 
 
 @pytest.mark.parametrize("dtype", [np.bool_, np.uint8, np.int64, np.float16, np.float64])

@@ -31,6 +31,9 @@ static Outputs scatterNd(Node &node, Expr x, unsigned input,
   llvm::append_range(sizes, ArrayRef(shape).drop_front(depth));
   Expr updates =
       node.sized(input + 1, sizes).flatten(0, coordinates.rank() - 1);
+  node.check(equal(updates.size(0), 0) | (x.numElements() > 0),
+             "cannot scatter {} updates into a tensor with no elements",
+             updates.size(0));
 
   // One coordinate is its own offset, which the scatter checks.
   OutOfRange policy = readPolicy(node);
