@@ -14,6 +14,9 @@ def main():
     parser.add_argument("--seed", type=int, default=0, help="the first program's seed")
     parser.add_argument("--count", type=int, default=100, help="how many programs to run")
     parser.add_argument("--shrink", type=int, default=150, help="runs to spend on each finding")
+    targets = ("cpu", "vulkan", "graphdef")
+    parser.add_argument("--targets", nargs="+", choices=targets, help="run on just these")
+    parser.add_argument("--large", action="store_true", help="make every program a large one")
     parser.add_argument("--print", action="store_true", help="print the programs, and run nothing")
     parser.add_argument(
         "--repeat", type=Path, nargs="+", metavar="FILE", help="run printed programs"
@@ -21,12 +24,14 @@ def main():
     flags = parser.parse_args()
     seeds = range(flags.seed, flags.seed + flags.count)
     if flags.print:
-        print(*(f"# Seed {seed}\n{generate(seed).render()}" for seed in seeds), sep="\n")
+        print(
+            *(f"# Seed {seed}\n{generate(seed, flags.large).render()}" for seed in seeds), sep="\n"
+        )
         return False
     with Worker() as worker:
         if flags.repeat:
             return repeat(worker, flags.repeat)
-        return fuzz(Campaign(worker, flags.shrink), seeds)
+        return fuzz(Campaign(worker, flags.shrink, flags.targets, flags.large), seeds)
 
 
 def repeat(worker, paths):

@@ -37,7 +37,8 @@ class Builder(random.Random):
         self.rules, self.dtypes, self.palette, self.large = rules, dtypes, palette, large
         self.most_elements = 150_000 if large else 3000
         self.inputs, self.block, self.depth = [], Block("program"), 0
-        self.values, self.visible = {}, []
+        self.values, self.visible, self.variables = {}, [], []
+        self.fed_flaws = Flaw.ALL
         self.numbers = itertools.count()
         self.dynamic_sizes = [self.new_dynamic_size() for _ in range(self.choice((0, 2, 3, 3)))]
 
@@ -52,7 +53,7 @@ class Builder(random.Random):
         """Applies `count` rules."""
         rules, weights = zip(*self.rules.items(), strict=True)
         for _ in range(20 * count):
-            lists = (self.inputs, self.visible, self.block.statements)
+            lists = (self.inputs, self.visible, self.variables, self.block.statements)
             lengths = [len(each) for each in lists]
             try:
                 self.choices(rules, weights)[0](self)
@@ -176,7 +177,11 @@ class Builder(random.Random):
         return self.choice([dtype for dtype in self.palette if dtype in usable] or usable)
 
     def input(self, dtype, shape, allow=Flaw.NONE, fill=None):
-        flaws = allow & self.choices((Flaw.NONE, Flaw.ROUNDED, Flaw.NONFINITE), (12, 1, 1))[0]
+        flaws = (
+            allow
+            & self.fed_flaws
+            & self.choices((Flaw.NONE, Flaw.ROUNDED, Flaw.NONFINITE), (12, 1, 1))[0]
+        )
         value = self.declare(dtype, shape, Flaw.NONE if dtype in COMPLEX else flaws)
         if dtype in INTEGERS and self.chance(0.25):
             fill = fill or "long"
@@ -248,9 +253,12 @@ class Builder(random.Random):
 
     def indices(self, shape, limit, dtypes=INDICES):
         """An expression for indices below the Size `limit`, but now and then for any."""
+        dtype = self.dtype(dtypes)
         if self.chance(0.02):
-            return str(self.like(self.dtype(dtypes), shape, fill="short"))
-        return f"within({self.like(self.dtype(dtypes), shape, fill='long')}, {self.spell(limit)})"
+            return str(self.like(dtype, shape, fill="short"))
+        if self.chance(0.8) and not any(size.token for size in (limit, *shape)):
+            return str(self.input(dtype, shape, fill=limit.each))
+        return f"within({self.like(dtype, shape, fill='long')}, {self.spell(limit)})"
 
     def scalar(self, limit):
         """An expression for an int32 below the expression `limit`, which may follow from data."""

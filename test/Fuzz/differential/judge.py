@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import copy
 import functools
 import re
 import time
@@ -12,39 +13,22 @@ import tensorflow as tf
 import graft
 
 from . import prelude, rounding
+from .reference import Reference, Session
 from .verdict import Finding, Verdict
-
-v1 = tf.compat.v1
 
 #: Noisy runs to try, in rounds, before a difference counts as wrong.
 SAMPLES = (3, 9, 36)
 
+#: Failures that say what TensorFlow cannot do, and not that the program is wrong. It does not
+#: infer the shape of an empty list's elements from the writes that never ran.
+LIMITS = re.compile("not yet support|not supported on CPU|fully.defined")
 
-class Reference:
-    """The program in TensorFlow, with no optimizer to change its meaning."""
-
-    def __init__(self, case):
-        self.graph = tf.Graph()
-        (v1.disable_control_flow_v2 if case.frames else v1.enable_control_flow_v2)()
-        with self.graph.as_default():
-            v1.set_random_seed(0)
-            feeds = case.feeds.items()
-            self.inputs = [v1.placeholder(x.dtype, x.declared, name) for name, x in feeds]
-            self.outputs = [tf.identity(y) for y in case.program(*self.inputs)]
-        config = v1.ConfigProto(intra_op_parallelism_threads=1, inter_op_parallelism_threads=-1)
-        config.graph_options.rewrite_options.disable_meta_optimizer = True
-        config.graph_options.optimizer_options.opt_level = v1.OptimizerOptions.L0
-        self.session = v1.Session(graph=self.graph, config=config)
-
-    def run(self, arrays):
-        """Returns the results, or the error."""
-        try:
-            feeds = dict(zip(self.inputs, arrays, strict=True))
-            return [np.asarray(y) for y in self.session.run(self.outputs, feeds)]
-        except tf.errors.OpError as error:
-            if re.search("No OpKernel|No registered", error.message):
-                raise TypeError(error.message) from None
-            return error
+APPLIES_TO = {
+    "cpu": ["cpu"],
+    "vulkan_profile": ["vulkan"],
+    "max_host_elements": ["cpu", "vulkan"],
+    "narrow_int64": ["cpu", "vulkan", "graphdef"],
+}
 
 
 class Trial:
@@ -71,7 +55,7 @@ class Trial:
             with self.stage("tensorflow"):
                 reference = Reference(self.case)
                 expected = [reference.run(arrays) for arrays in self.case.calls]
-        except (ValueError, TypeError, tf.errors.OpError) as error:
+        except (ValueError, TypeError, LookupError, AttributeError, tf.errors.OpError) as error:
             self.verdict.finding = Finding("invalid", "tensorflow", None, summarize(error))
             return self.verdict
         for target in self.case.targets:
@@ -81,36 +65,30 @@ class Trial:
     def check(self, target, reference, expected):
         try:
             with self.stage(f"{target} compiler"):
-                module = self.compile(target, reference)
+                run = self.compile(target, reference)
         except graft.Error as error:
             if all(isinstance(each, Exception) for each in expected):
                 self.verdict.counts["calls that fail in both"] += len(expected)
                 return None
             return Finding("refusal", target, None, str(error))
         for call, (arrays, want) in enumerate(zip(self.case.calls, expected, strict=True)):
-            try:
-                with self.stage(f"{target} module"):
-                    got = module(*arrays)
-                got = list(got) if isinstance(got, tuple) else [got]
-            except graft.Error as error:
-                got = error
+            with self.stage(f"{target} module"):
+                got = run(arrays)
             if fault := self.compare(got, want, arrays):
                 return Finding(fault[0], target, call, fault[1])
         return None
 
     def compile(self, target, reference):
-        graph_def, path = reference.graph.as_graph_def(), self.folder / "graph.pb"
+        """Returns a function like Session.run."""
+        graph_def, path = reference.graph_def, self.folder / "graph.pb"
         if self.tamper:
-            self.tamper(graph_def)
+            self.tamper(graph_def := copy.deepcopy(graph_def))
         path.write_bytes(graph_def.SerializeToString())
-        other_targets_option = "cpu" if target == "vulkan" else "vulkan_profile"
-        return graft.compile(
-            path,
-            inputs=[x.name for x in reference.inputs],
-            outputs=[y.name for y in reference.outputs],
-            target=target,
-            **{name: x for name, x in self.case.options.items() if name != other_targets_option},
-        )
+        options = {k: v for k, v in self.case.options.items() if target in APPLIES_TO[k]}
+        options |= reference.request
+        if target == "graphdef":
+            return Session.of_export(graft.convert(path, **options), reference.request).run
+        return functools.partial(call_module, graft.compile(path, target=target, **options))
 
     @functools.cached_property
     def noisy(self):
@@ -122,6 +100,11 @@ class Trial:
         counts, fault = self.verdict.counts, mismatch(got, want)
         if not fault:
             counts["calls that fail in both" if isinstance(got, Exception) else "calls equal"] += 1
+            return None
+        # TensorFlow's gradient nodes have checks and limits of their own.
+        is_own_gradient = self.case.gradients not in (None, "tensorflow")
+        if fault[0] == "missed error" and (is_own_gradient or LIMITS.search(want.message)):
+            counts["calls beyond TensorFlow"] += 1
             return None
         samples = []
         for count in SAMPLES:
@@ -140,11 +123,19 @@ class Trial:
         return fault
 
 
+def call_module(module, arrays):
+    try:
+        results = module(*arrays)
+    except graft.Error as error:
+        return error
+    return list(results) if isinstance(results, tuple) else [results]
+
+
 def mismatch(got, want, samples=None):
     if isinstance(want, Exception):
         return None if isinstance(got, Exception) else ("missed error", summarize(want))
     if isinstance(got, Exception):
-        return "needless error", str(got)
+        return "needless error", summarize(got)
     for number, (x, y) in enumerate(zip(got, want, strict=True)):
         if (x.dtype, x.shape) != (y.dtype, y.shape):
             return "shape", f"result {number} is {x.dtype}{x.shape}, not {y.dtype}{y.shape}"

@@ -19,24 +19,35 @@ SCALAR = np.zeros(0, np.int32)
 class Feed:
     dtype: str
     declared: tuple[int | None, ...]
-    fill: str
+    #: "short", "long" or "special"; or for indices, their limit in each call.
+    fill: str | list[int]
     shapes: list[tuple[int, ...]]
+
+    def draw(self, call, seed):
+        if isinstance(self.fill, str):
+            return draw(self.dtype, self.shapes[call], self.fill, seed)
+        random = np.random.default_rng(seed)
+        return np.asarray(random.integers(0, self.fill[call] or 1, self.shapes[call], self.dtype))
 
 
 class Case:
     """A program, its inputs by name, a seed for each call's data, and how to compile it.
 
-    With `frames`, loops and arrays are in TensorFlow 1's form. `options` go to graft.compile.
+    Args:
+        targets: Among them "graphdef", which stands for exporting and running in TensorFlow.
+        form: "frames" for TensorFlow 1's loops and arrays, or "traced" for a tf.function.
+        gradients: Asks for a sum of the results and its gradients, in place of the results. They
+            are "tensorflow"'s nodes, or else Graft's own, with this for its `grad_memory`.
+        options: For graft.compile.
     """
 
-    def __init__(self, program, feeds, seeds, targets=("cpu", "vulkan"), frames=False, **options):
+    def __init__(
+        self, program, feeds, seeds, targets=("cpu", "vulkan"), form=None, gradients=None, **options
+    ):
         self.program, self.feeds, self.targets = program, feeds, targets
-        self.frames, self.options = frames, options
+        self.form, self.gradients, self.options = form, gradients, options
         self.calls = [
-            [
-                draw(feed.dtype, feed.shapes[call], feed.fill, [seed, zlib.crc32(name.encode())])
-                for name, feed in feeds.items()
-            ]
+            [feed.draw(call, [seed, zlib.crc32(name.encode())]) for name, feed in feeds.items()]
             for call, seed in enumerate(seeds)
         ]
 
@@ -105,6 +116,48 @@ def cycle(x, shape):
     return tf.reshape(
         tf.gather(elements, tf.range(tf.reduce_prod(shape)) % tf.size(elements)), shape
     )
+
+
+def dominant(x):
+    """Matrices that are well conditioned, and positive definite if they are symmetric."""
+    size = tf.shape(x)[-1]
+    return bounded(x) + tf.eye(size, dtype=x.dtype) * tf.cast(8 * size, x.dtype)
+
+
+def sparse(x):
+    return tf.sparse.from_dense(tf.nn.relu(x) * signs(x - 2))
+
+
+def dense(x):
+    return tf.sparse.to_dense(x)
+
+
+def ragged(x, lengths):
+    return tf.RaggedTensor.from_tensor(x, lengths)
+
+
+class Variable:
+    """Every method returns what it reads. Only a tf.function keeps them in order."""
+
+    def __init__(self, x, name):
+        shape = tf.TensorShape([None] * x.shape.rank if x.shape.rank is not None else None)
+        self.dtype = x.dtype
+        self.handle = raw.VarHandleOp(dtype=x.dtype, shape=shape, shared_name=name)
+        raw.AssignVariableOp(resource=self.handle, value=x)
+
+    def read(self):
+        return raw.ReadVariableOp(resource=self.handle, dtype=self.dtype)
+
+    def gather(self, indices):
+        return raw.ResourceGather(resource=self.handle, indices=indices, dtype=self.dtype)
+
+    def assign(self, kind, x):
+        getattr(raw, f"Assign{kind}VariableOp")(resource=self.handle, value=x)
+        return self.read()
+
+    def scatter(self, kind, indices, x):
+        getattr(raw, f"ResourceScatter{kind}")(resource=self.handle, indices=indices, updates=x)
+        return self.read()
 
 
 def stacked(xs, dtype):

@@ -14,8 +14,8 @@ class Input:
     #: The placeholder's shape, and the array's in each call.
     declared: tuple[int | None, ...]
     shapes: list[tuple[int, ...]]
-    #: A kind of data that `prelude.draw` knows.
-    fill: str
+    #: A kind of data that `prelude.draw` knows, or for indices, their limit in each call.
+    fill: str | tuple[int, ...]
 
     @staticmethod
     def of(value, fill=None, hidden=()):
@@ -27,7 +27,8 @@ class Input:
 
     def render(self, calls):
         shapes = [self.shapes[call] if self.declared else () for call in calls]
-        return f"{self.value}=Feed({self.value.dtype!r}, {self.declared}, {self.fill!r}, {shapes})"
+        fill = self.fill if isinstance(self.fill, str) else [self.fill[call] for call in calls]
+        return f"{self.value}=Feed({self.value.dtype!r}, {self.declared}, {fill!r}, {shapes})"
 
 
 @dataclass

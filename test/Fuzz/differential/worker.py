@@ -13,10 +13,11 @@ from .verdict import Finding, Verdict
 LIFETIME = 300
 
 
-def serve(connection, folder, seconds, tamper):
+def serve(connection, folder, tamper):
     from .judge import Trial
 
-    while source := connection.recv():
+    while True:
+        source, seconds = connection.recv()
         # Processor time, so that a busy machine does not look like a hang.
         signal.setitimer(signal.ITIMER_PROF, seconds)
         connection.send(Trial(source, folder, connection.send, tamper).run())
@@ -25,7 +26,7 @@ def serve(connection, folder, seconds, tamper):
 class Worker:
     """Allows each program `seconds`. `tamper` plants a fault, by editing Graft's GraphDef."""
 
-    def __init__(self, seconds=60, tamper=None):
+    def __init__(self, seconds=30, tamper=None):
         os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
         # TensorFlow's own kernels are the reference, not oneDNN's replacements for them.
         os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
@@ -43,7 +44,7 @@ class Worker:
 
     def start(self):
         self.connection, theirs = self.context.Pipe()
-        arguments = (theirs, Path(self.folder.name), self.seconds, self.tamper)
+        arguments = (theirs, Path(self.folder.name), self.tamper)
         self.process, self.age = self.context.Process(target=serve, args=arguments), 0
         self.process.start()
         theirs.close()
@@ -54,12 +55,12 @@ class Worker:
             self.process.join()
             self.process = None
 
-    def run(self, source):
+    def run(self, source, seconds=None):
         if not self.process or self.age == LIFETIME:
             self.stop()
             self.start()
         self.age += 1
-        self.connection.send(source)
+        self.connection.send((source, seconds or self.seconds))
         stage = None
         try:
             # A deadlock uses no processor time.
