@@ -101,4 +101,20 @@ TEST(Loader, RefusesCodeThatIsNoLibrary) {
   EXPECT_THAT(refusal(parts.pack()), HasSubstr("code does not load"));
 }
 
+TEST(Loader, ChecksEverythingElseBeforeItTouchesTheCode) {
+  // Any attempt to load this would be the error that is reported.
+  Parts parts;
+  parts.code = std::string(4096, 'x');
+  std::string file = parts.pack(), damaged = file, newer = file;
+  EXPECT_THAT(refusal(file + '\0'), HasSubstr("bytes instead of"));
+  damaged.back() ^= 1;
+  EXPECT_THAT(refusal(damaged), HasSubstr("weights section's checksum"));
+  editHeader(newer, [](GraftModuleHeader &h) { ++h.format_version; });
+  EXPECT_THAT(refusal(newer), HasSubstr("format version"));
+#if defined(__x86_64__)
+  parts.machine += ",xop,avx512f";
+  EXPECT_THAT(refusal(parts.pack()), HasSubstr("CPU features"));
+#endif
+}
+
 } // namespace graft::test

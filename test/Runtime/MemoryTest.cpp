@@ -1,5 +1,6 @@
 #include "Harness.h"
 
+#include <dlfcn.h>
 #include <malloc.h>
 #include <set>
 
@@ -8,6 +9,10 @@ namespace graft::test {
 static constexpr int64_t mebibyte = 1 << 20;
 
 static size_t countHeapBytes() {
+  // A sanitizer has a heap of its own.
+  if (void *count =
+          dlsym(RTLD_DEFAULT, "__sanitizer_get_current_allocated_bytes"))
+    return reinterpret_cast<size_t (*)()>(count)();
   struct mallinfo2 info = mallinfo2();
   return info.uordblks + info.hblkhd;
 }
@@ -82,17 +87,21 @@ TEST(Memory, RetentionIsBounded) {
   EXPECT_LT(countHeapBytes(), before + 65 * mebibyte);
 }
 
-TEST(Memory, ManyCallsLeakNothing) {
+TEST(Memory, AHundredThousandCallsLeakNothing) {
   Module module = load();
-  auto callMany = [&] {
-    for (int count = 0; count < 5000; ++count) {
-      call(module, "aliases", iota(count % 50), 0);
-      call(module, "hold_and_fail", {}, count);
+  auto callMany = [&](int rounds) {
+    for (int count = 0; count < rounds; ++count) {
+      EXPECT_EQ(call(module, "aliases", iota(count % 50), 0).code, 0);
+      EXPECT_EQ(call(module, "count_up", iota(count % 50), 3).code, 0);
+      EXPECT_EQ(call(module, "hold_and_fail", {}, count % 1000).code,
+                GRAFT_ERROR_CHECK_FAILED);
+      EXPECT_EQ(call(find(module, "aliases"), {}).code,
+                GRAFT_ERROR_INVALID_ARGUMENT);
     }
     return countHeapBytes();
   };
-  size_t warm = callMany();
-  EXPECT_LT(callMany(), warm + 4096);
+  size_t warm = callMany(1000);
+  EXPECT_LT(callMany(25'000), warm + 4096);
 }
 
 } // namespace graft::test
