@@ -107,21 +107,20 @@ private:
         kernel::createPlaceScalarsPass({options.maxHostElements, onVulkan}));
     addCleanUp(passes);
     passes.addPass(createCSEPass());
-    passes.addPass(
-        kernel::createFusePass({.rows = !onVulkan, .padding = !onVulkan}));
+    passes.addPass(kernel::createFusePass(
+        {.rows = true, .padding = !onVulkan, .wideViews = onVulkan}));
     addCleanUp(passes);
-    if (!onVulkan) {
-      // What was inlined twice is one load again, which may let more follow.
-      passes.addPass(kernel::createFusePass({.rows = true}));
-      passes.addPass(createCSEPass());
+    // What was inlined twice is one load again, which may let more follow.
+    passes.addPass(kernel::createFusePass({.rows = true}));
+    passes.addPass(createCSEPass());
+    if (!onVulkan)
       passes.addPass(createCPUUnrollWindowsPass());
-      passes.addPass(kernel::createKeepRowsPass());
-    }
+    passes.addPass(kernel::createKeepRowsPass({.recompute = onVulkan}));
     passes.addPass(kernel::createCollapseAxesPass());
     passes.addPass(createLoopInvariantCodeMotionPass());
     if (onVulkan) {
-      passes.addPass(createVulkanBoundReductionsPass());
       passes.addPass(createVulkanPassScalarsPass());
+      passes.addPass(createVulkanPlanPass());
     } else {
       passes.addPass(createCPUSplitReductionsPass());
       passes.addPass(createCPUTilePass(

@@ -1,3 +1,4 @@
+#include "KernelLimits.h"
 #include "Padding.h"
 #include "Updates.h"
 
@@ -6,7 +7,6 @@
 #include "graft/Kernels/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "llvm/ADT/SmallPtrSet.h"
 
 namespace mlir::graft::kernel {
 
@@ -15,10 +15,6 @@ namespace mlir::graft::kernel {
 
 namespace {
 
-/// Bounds compile time and register pressure.
-constexpr size_t maxKernelOps = 256;
-/// Stays within the storage buffers that any current GPU can bind.
-constexpr size_t maxKernelArrays = 12;
 /// What may be computed twice in one kernel to save a pass over memory.
 constexpr int64_t maxRepeatedCost = 4;
 
@@ -173,18 +169,22 @@ bool readsAtIndices(const Site &site, size_t count) {
                      consumer.getIndices().take_front(count));
 }
 
-bool fitsLimits(GenerateOp producer, GenerateOp consumer, size_t copies) {
-  size_t ops = 0;
-  llvm::SmallPtrSet<Value, 16> arrays;
-  for (auto [kernel, times] : {std::pair(producer, copies), {consumer, 1}}) {
-    kernel.walk([&, times = times](Operation *op) {
-      ops += times;
-      if (auto load = dyn_cast<LoadOp>(op))
-        arrays.insert(load.getArray());
-    });
-  }
-  arrays.erase(producer.getResult());
-  return ops <= maxKernelOps && arrays.size() <= maxKernelArrays;
+/// Whether `producer` only reads an array, pads it and widens its floats. A GPU
+/// does that for less than a pass over memory, however often.
+bool isWideView(GenerateOp producer) {
+  auto onlyMoves = [](Operation *op) {
+    auto isControl = [](Type type) {
+      return type.isIndex() || type.isInteger(1);
+    };
+    return isa<arith::ConstantOp, arith::ExtFOp, GenerateOp, LoadOp, scf::IfOp>(
+               op) ||
+                   (!isa<ReduceOp>(op) &&
+                    llvm::all_of(op->getResultTypes(), isControl))
+               ? WalkResult::advance()
+               : WalkResult::interrupt();
+  };
+  return getLoads(producer).size() == 1 &&
+         !producer.walk(onlyMoves).wasInterrupted();
 }
 
 /// Whether `consumer` runs no more often than `producer` does.
@@ -261,7 +261,8 @@ struct Fuse : impl::FusePassBase<Fuse> {
 
     int64_t cost = estimateTotalCost(producer);
     // A view or a constant costs no more than the load that it replaces.
-    if (cost <= 1 && producer.getBody()->getOps<ReduceOp>().empty())
+    if ((cost <= 1 && producer.getBody()->getOps<ReduceOp>().empty()) ||
+        (wideViews && isWideView(producer)))
       return true;
 
     // A few operations on one array cost less than storing them for later.

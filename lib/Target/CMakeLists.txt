@@ -36,15 +36,23 @@ graft_library(GraftTarget
   Host/Program.cpp
   Host/RuntimeCalls.cpp
   Host/UnusedBackEnds.cpp
-  Vulkan/BoundReductions.cpp
+  Vulkan/ElementSchedule.cpp
   Vulkan/EmulateFloat64.cpp
   Vulkan/EmulateInt64.cpp
   Vulkan/EmulateSmallIntegers.cpp
   Vulkan/EmulateTypes.cpp
   Vulkan/Emulation.cpp
+  Vulkan/Evaluator.cpp
   Vulkan/GPUToSPIRV.cpp
   Vulkan/KernelsToGPU.cpp
   Vulkan/PassScalars.cpp
+  Vulkan/Plan.cpp
+  Vulkan/PlanKernels.cpp
+  Vulkan/RowSchedule.cpp
+  Vulkan/Shader.cpp
+  Vulkan/Stages.cpp
+  Vulkan/Team.cpp
+  Vulkan/TileSchedule.cpp
   Vulkan/WordPair.cpp
   Vulkan/Words.cpp
   LINKS

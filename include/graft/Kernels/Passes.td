@@ -34,6 +34,8 @@ def FusePass : Pass<"graft-fuse", "::mlir::func::FuncOp"> {
            "Also inline values that a kernel reads once for each row">,
     Option<"padding", "padding", "bool", "false",
            "Also let windows read around their padding, and never store it">,
+    Option<"wideViews", "wide-views", "bool", "false",
+           "Take an array that is padded, or cast to a wider float, for a view">,
   ];
 }
 
@@ -42,8 +44,12 @@ def KeepRowsPass : Pass<"graft-keep-rows", "::mlir::func::FuncOp"> {
   let description = [{
     Turns a kernel into a `kernel.row` of its one consumer, if their rows match
     and are short. So a normalisation or a softmax takes one pass over memory,
-    and computes nothing twice. For the CPU.
+    and computes nothing twice.
   }];
+  let options = [
+    Option<"recompute", "recompute", "bool", "false",
+           "Compute an element wherever it is read instead, as suits a GPU">,
+  ];
 }
 
 def CollapseAxesPass : Pass<"graft-collapse-axes", "::mlir::func::FuncOp"> {

@@ -69,13 +69,14 @@ def RoutinesToCPUPass : Pass<"graft-routines-to-cpu", "::mlir::ModuleOp"> {
   let dependentDialects = ["::mlir::LLVM::LLVMDialect", "::mlir::scf::SCFDialect"];
 }
 
-def VulkanBoundReductionsPass
-    : Pass<"graft-vulkan-bound-reductions", "::mlir::func::FuncOp"> {
-  let summary = "Split long reductions in two stages";
+def VulkanPlanPass : Pass<"graft-vulkan-plan", "::mlir::func::FuncOp"> {
+  let summary = "Choose how each kernel with reductions is laid over a GPU";
   let description = [{
-    Bounds the loop trips of every invocation, for the sake of GPUs' watchdogs,
-    and because lavapipe silently ends a shader's loops after 65,535 trips.
-    Where a length is not known, the host chooses at run time.
+    Gives a kernel `graft.tile`, `graft.by_rows` or `graft.along_terms`, or
+    leaves it to be computed by elements. Splits a reduction in two stages where
+    it has few results, or would keep an invocation long: GPUs have watchdogs,
+    and lavapipe silently ends a shader's loops after 65,535 trips. Where sizes
+    are not known, the host chooses at run time.
   }];
   let dependentDialects = ["::mlir::scf::SCFDialect"];
 }
@@ -96,8 +97,9 @@ def KernelsToGPUPass : Pass<"graft-kernels-to-gpu", "::mlir::ModuleOp"> {
     A host load of what a shader may have written becomes `kernel.read`.
   }];
   let dependentDialects = [
-    "::mlir::gpu::GPUDialect", "::mlir::memref::MemRefDialect",
-    "::mlir::scf::SCFDialect", "::mlir::spirv::SPIRVDialect",
+    "::mlir::gpu::GPUDialect", "::mlir::math::MathDialect",
+    "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect",
+    "::mlir::spirv::SPIRVDialect", "::mlir::vector::VectorDialect",
   ];
 }
 

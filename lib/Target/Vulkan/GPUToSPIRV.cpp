@@ -31,7 +31,8 @@ spirv::TargetEnvAttr getTargetEnv(ModuleOp module) {
   using enum spirv::Extension;
   MLIRContext *context = module.getContext();
   Builder b(context);
-  SmallVector<spirv::Capability> capabilities{Shader, SignedZeroInfNanPreserve};
+  SmallVector<spirv::Capability> capabilities{GroupNonUniformArithmetic, Shader,
+                                              SignedZeroInfNanPreserve};
   SmallVector<spirv::Extension> extensions{SPV_KHR_storage_buffer_storage_class,
                                            SPV_KHR_float_controls};
   if (!tg::deviceLacks(module, b.getI8Type())) {
@@ -63,6 +64,13 @@ void unbindPushConstants(spirv::ModuleOp module) {
   }
 }
 
+/// A GPU reads such buffers through its faster cache.
+void markReadOnly(spirv::ModuleOp module, uint64_t readCount) {
+  for (auto global : module.getOps<spirv::GlobalVariableOp>())
+    if (global.getBinding().value_or(UINT32_MAX) < readCount)
+      global->setAttr("non_writable", UnitAttr::get(module.getContext()));
+}
+
 /// Without this, a driver may assume that no NaN or infinity ever occurs.
 void preserveSpecialValues(spirv::ModuleOp module) {
   llvm::SmallSetVector<int32_t, 2> widths;
@@ -78,22 +86,13 @@ void preserveSpecialValues(spirv::ModuleOp module) {
         spirv::ExecutionMode::SignedZeroInfNanPreserve, width);
 }
 
-/// Whether `op` adds to a value that a loop carries.
-bool isRunningSum(Operation *op) {
-  return isa<spirv::FAddOp>(op) &&
-         llvm::any_of(op->getOperands(), llvm::IsaPred<BlockArgument>);
-}
-
 /// Without this, a driver may reassociate, which undoes the compensated
-/// arithmetic in the elementary functions. Sums of products may still fuse.
+/// arithmetic in the elementary functions.
 void preserveRounding(spirv::ModuleOp module) {
   module.walk([](Operation *op) {
-    if (!isa<spirv::FAddOp, spirv::FSubOp, spirv::FMulOp, spirv::FDivOp,
-             spirv::GLFmaOp>(op) ||
-        isRunningSum(op) ||
-        (isa<spirv::FMulOp>(op) && llvm::all_of(op->getUsers(), isRunningSum)))
-      return;
-    op->setAttr("no_contraction", UnitAttr::get(op->getContext()));
+    if (isa<spirv::FAddOp, spirv::FSubOp, spirv::FMulOp, spirv::FDivOp,
+            spirv::GLFmaOp>(op))
+      op->setAttr("no_contraction", UnitAttr::get(op->getContext()));
   });
 }
 
@@ -152,7 +151,7 @@ LogicalResult validate(ArrayRef<uint32_t> code, Location loc) {
 struct GPUToSPIRV : impl::GPUToSPIRVPassBase<GPUToSPIRV> {
   /// Converts `source` inside a module of its own, since upstream's passes want
   /// one, and would convert host code too.
-  LogicalResult compile(gpu::GPUModuleOp source,
+  LogicalResult compile(kernel::ShaderOp shader, gpu::GPUModuleOp source,
                         SmallVectorImpl<uint32_t> &code) {
     auto b = OpBuilder::atBlockEnd(getOperation().getBody());
     auto scratch = ModuleOp::create(b, source.getLoc());
@@ -161,6 +160,7 @@ struct GPUToSPIRV : impl::GPUToSPIRVPassBase<GPUToSPIRV> {
     scratch->setAttr(spirv::getTargetEnvAttrName(), target);
 
     OpPassManager convert(ModuleOp::getOperationName());
+    convert.addPass(createLoopInvariantCodeMotionPass());
     convert.addPass(createCSEPass());
     // Upstream's scf.for yields garbage when it makes no trip.
     convert.addPass(createForToWhileLoopPass());
@@ -173,6 +173,7 @@ struct GPUToSPIRV : impl::GPUToSPIRVPassBase<GPUToSPIRV> {
 
     spirv::ModuleOp module = *scratch.getOps<spirv::ModuleOp>().begin();
     unbindPushConstants(module);
+    markReadOnly(module, shader.getBufferCount() - shader.getWrittenCount());
     avoidSignExtension(module);
     avoidZeroOperands(module);
     relaxAtomics(module);
@@ -200,7 +201,7 @@ struct GPUToSPIRV : impl::GPUToSPIRVPassBase<GPUToSPIRV> {
       SmallVector<uint32_t> code;
       if (!source)
         shader.emitOpError("names no gpu.module");
-      if (!source || failed(compile(source, code)))
+      if (!source || failed(compile(shader, source, code)))
         return signalPassFailure();
       shader.setCode(SmallVector<int32_t>(code.begin(), code.end()));
     }

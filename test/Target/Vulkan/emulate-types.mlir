@@ -3,7 +3,7 @@
 
 module attributes {tg.device_lacks = [i8, i64]} {
   // CHECK: gpu.module @shader0
-  // CHECK-COUNT-2: memref.load %arg0
+  // CHECK-COUNT-2: memref.load {{.*}} : memref<?xi32
   // CHECK: arith.mului_extended {{.*}} : i32
   // CHECK: memref.atomic_rmw andi
   // CHECK: memref.atomic_rmw ori

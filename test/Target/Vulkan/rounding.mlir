@@ -1,15 +1,13 @@
 // RUN: graft-compile %s --target=vulkan --emit=spirv -o - | FileCheck %s
 
-// A driver may fuse the products of a running sum, and must round all else as
-// written.
+// A sum of products fuses them, and a driver must round all else as written.
 
-// CHECK: OpDecorate %[[EXACT:[0-9]+]] NoContraction
-// CHECK-NOT: NoContraction
-// CHECK: OpFMul
-// CHECK: OpFAdd
-// CHECK: %[[EXACT]] = OpFSub
-func.func @main(%x: tensor<8x8xf32>) -> tensor<8x8xf32> {
-  %product = tg.matmul %x, %x : tensor<8x8xf32>, tensor<8x8xf32> -> tensor<8x8xf32>
-  %y = tg.sub %product, %x : tensor<8x8xf32>
-  return %y : tensor<8x8xf32>
+// CHECK-COUNT-7: OpDecorate %{{[0-9]+}} NoContraction
+// CHECK-NOT: {{OpFMul|OpFAdd}}
+// CHECK-COUNT-6: Fma
+// CHECK: OpFSub
+func.func @main(%x: tensor<6x6xf32>) -> tensor<6x6xf32> {
+  %product = tg.matmul %x, %x : tensor<6x6xf32>, tensor<6x6xf32> -> tensor<6x6xf32>
+  %y = tg.sub %product, %x : tensor<6x6xf32>
+  return %y : tensor<6x6xf32>
 }

@@ -3,13 +3,16 @@
 
 // CHECK-LABEL: @main
 // CHECK: %[[Y:.*]] = kernel.alloc device [%arg1]
-// CHECK: kernel.dispatch 0(%arg0, %[[Y]]) words(%{{.*}}, %{{.*}}, %{{.*}}) invocations %arg1 work %arg1
+// CHECK: kernel.dispatch 0(%arg0, %[[Y]]) words(%{{.*}}, %{{.*}}, %{{.*}}) invocations %{{.*}} work
 // CHECK: kernel.dispatch 1(%[[Y]])
 // CHECK: kernel.load %arg0
 // CHECK: kernel.read %[[Y]]
 
 // CHECK: gpu.module @shader0
-// CHECK: gpu.func @main(%{{.*}}: memref<?xi64, #spirv.storage_class<StorageBuffer>>, %{{.*}}: memref<?xi8, #spirv.storage_class<StorageBuffer>>, %{{.*}}: memref<3xi32, #spirv.storage_class<PushConstant>>)
+// CHECK: gpu.func @main(
+// CHECK-DAG: memref<?xi64, #spirv.storage_class<StorageBuffer>> {spirv.interface_var_abi = #spirv.interface_var_abi<(0, 0)>}
+// CHECK-DAG: memref<?xi8, #spirv.storage_class<StorageBuffer>> {spirv.interface_var_abi = #spirv.interface_var_abi<(0, 1)>}
+// CHECK-DAG: memref<3xi32, #spirv.storage_class<PushConstant>>
 // CHECK: kernel.shader @shader0 {buffer_count = 2 : i64, shared_bytes = 0 : i64, word_count = 3 : i64, workgroup_size = 64 : i64, written_count = 1 : i64}
 // CHECK: gpu.module @shader1
 // CHECK: memref.atomic_rmw
