@@ -27,10 +27,15 @@ add_library(graft_runtime SHARED
   lib/Vulkan/BufferPool.cpp
   lib/Vulkan/Device.cpp
   lib/Vulkan/Features.cpp
+  lib/Vulkan/Hazards.cpp
+  lib/Vulkan/Instance.cpp
   lib/Vulkan/Memory.cpp
-  lib/Vulkan/Batch.cpp
   lib/Vulkan/Pipeline.cpp
+  lib/Vulkan/PipelineCache.cpp
   lib/Vulkan/Program.cpp
+  lib/Vulkan/Queue.cpp
+  lib/Vulkan/Recording.cpp
+  lib/Vulkan/Resident.cpp
   lib/Vulkan/Stream.cpp
   ${GRAFT_VOLK_DIR}/volk.c)
 target_include_directories(graft_runtime

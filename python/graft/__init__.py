@@ -8,6 +8,7 @@ graft.function builds a graph from NumPy-style code instead, with the ops of thi
 
 from graft import editor, linalg, nn, random, testing
 from graft._compile import compile, convert
+from graft._device import Device, DeviceArray, devices
 from graft._error import Error
 from graft._gradients import grad, gradients, value_and_grad
 from graft._graph import Graph, get_default_graph
@@ -30,6 +31,8 @@ from graft._trace.variables import Variable
 __version__ = "0.1.0"
 
 __all__ = [
+    "Device",
+    "DeviceArray",
     "Error",
     "Function",
     "Graph",
@@ -49,6 +52,7 @@ __all__ = [
     "control_dependencies",
     "convert",
     "device",
+    "devices",
     "editor",
     "function",
     "get_default_graph",

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import DTypeLike
 
+from graft._device import Device
 from graft._error import Error, add_origin
 from graft._graph import Element, Elements, Graph, list_elements, name_element
 from graft._module import Module, encode, load_native
@@ -38,7 +39,7 @@ def compile(
     max_host_elements: int | None = None,
     report: bool = False,
     threads: int | None = None,
-    device: int | None = None,
+    device: Device | int | None = None,
 ) -> Module:
     """Compiles a model and loads it. Raises graft.Error with the compiler's diagnostics.
 

@@ -7,6 +7,7 @@ from types import MappingProxyType
 from typing import Any, Literal
 
 from graft import _runtime
+from graft._device import Device, DeviceArray
 from graft._error import Error, Origins, add_origin
 from graft._files import replace_file
 from graft._port import Port, convert, dtype_from_name
@@ -26,6 +27,10 @@ class Statistics:
     host_waits: int
     uploaded_bytes: int
     downloaded_bytes: int
+    queue_waits: int
+    reused_submissions: int
+    barriers: int
+    host_kernels: int
 
 
 def _make_ports(ports: Iterable[tuple[str, str, tuple[int | None, ...]]]) -> tuple[Port, ...]:
@@ -55,7 +60,11 @@ class Function:
             index,
             tuple(port.dtype for port in inputs),
             tuple(port.dtype for port in outputs),
-            lambda position, value: convert(inputs[position], value),
+            lambda position, value: (
+                value._native
+                if isinstance(value, DeviceArray)
+                else convert(inputs[position], value)
+            ),
         )
 
     def __call__(self, /, *inputs: object, **named: object) -> Any:
@@ -69,6 +78,16 @@ class Function:
         except Error as error:
             add_origin(error, self._origins)
             raise
+
+    def keep_on_device(self, /, *inputs: object, **named: object) -> Any:
+        """Calls the function, but returns graft.DeviceArray, for later calls to use in place."""
+        try:
+            results = self._native.call_and_keep(self._arrange(inputs, named) if named else inputs)
+        except Error as error:
+            add_origin(error, self._origins)
+            raise
+        arrays = tuple(map(DeviceArray, results, (port.dtype for port in self.outputs)))
+        return arrays[0] if len(arrays) == 1 else arrays
 
     def _arrange(self, inputs: tuple[object, ...], named: dict[str, object]) -> tuple[object, ...]:
         values = dict(enumerate(inputs))
@@ -114,6 +133,10 @@ class Module:
         except Error as error:
             add_origin(error, self._only._origins)
             raise
+
+    def keep_on_device(self, /, *inputs: object, **named: object) -> Any:
+        """See Function.keep_on_device."""
+        return self._function().keep_on_device(*inputs, **named)
 
     def _function(self) -> Function:
         if self._only is None:
@@ -177,7 +200,10 @@ class Module:
 
 
 def load(
-    source: str | os.PathLike[str] | bytes, *, threads: int | None = None, device: int | None = None
+    source: str | os.PathLike[str] | bytes,
+    *,
+    threads: int | None = None,
+    device: Device | int | None = None,
 ) -> Module:
     """Loads a module from a path, or from a file's bytes.
 
@@ -186,16 +212,18 @@ def load(
     Args:
         threads: The most threads that one call uses. By default GRAFT_NUM_THREADS, or else as many
             as the process may run at once.
-        device: A Vulkan device's number, from 0. By default, the most capable device.
+        device: One of graft.devices(), or its number. By default, the most capable device.
     """
     return Module(load_native(source, threads, device))
 
 
 def load_native(
-    source: str | os.PathLike[str] | bytes, threads: int | None, device: int | None
+    source: str | os.PathLike[str] | bytes, threads: int | None, device: Device | int | None
 ) -> _runtime.Module:
     if threads is not None and threads < 1:
         raise Error(f"threads must be at least 1, not {threads}")
+    if isinstance(device, Device):
+        device = device.number
     if device is not None and device < 0:
         raise Error(f"device must be at least 0, not {device}")
     if isinstance(source, bytes):

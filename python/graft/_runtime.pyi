@@ -6,6 +6,14 @@ from numpy.typing import NDArray
 
 _Ports: TypeAlias = list[tuple[str, str, tuple[int | None, ...]]]
 
+def list_devices() -> list[tuple[Any, ...]]:
+    """The fields of each graft.Device."""
+
+class KeptResult:
+    def shape(self) -> tuple[int, ...]: ...
+    def read(self, array: NDArray[Any], /) -> None:
+        """`array` must be contiguous, with the result's dtype and shape."""
+
 class Module:
     def __init__(self, source: bytes, is_path: bool, threads: int, device: int | None) -> None: ...
     def __buffer__(self, flags: int, /) -> memoryview:
@@ -27,9 +35,10 @@ class Function:
         index: int,
         input_dtypes: tuple[np.dtype[Any], ...],
         output_dtypes: tuple[np.dtype[Any], ...],
-        convert: Callable[[int, object], NDArray[Any]],
+        convert: Callable[[int, object], NDArray[Any] | KeptResult],
         /,
     ) -> None:
         """`convert` is given each input, and its position, that cannot be borrowed as it is."""
     def find_input(self, name: str, /) -> int: ...
     def call(self, arguments: tuple[object, ...], /) -> Any: ...
+    def call_and_keep(self, arguments: tuple[object, ...], /) -> tuple[KeptResult, ...]: ...

@@ -24,6 +24,15 @@ static void check(GraftError *error) {
     raiseError(graft_error_message(error));
 }
 
+static void checkWithoutGIL(auto action) {
+  GraftError *error = nullptr;
+  {
+    nb::gil_scoped_release released;
+    error = action();
+  }
+  check(error);
+}
+
 /// A dynamic size becomes None.
 static nb::tuple makeShape(std::span<const int64_t> sizes) {
   auto shape = nb::steal<nb::tuple>(PyTuple_New(std::ssize(sizes)));
@@ -36,7 +45,33 @@ static nb::tuple makeShape(std::span<const int64_t> sizes) {
   return shape;
 }
 
+static nb::list listDevices() {
+  nb::list devices;
+  while (true) {
+    size_t number = devices.size();
+    const GraftDevice *device = nullptr;
+    checkWithoutGIL([&] { return graft_find_device(number, &device); });
+    if (!device)
+      return devices;
+    devices.append(nb::make_tuple(number, decode(device->name), device->kind,
+                                  device->memory_bytes, device->is_usable,
+                                  device->is_default));
+  }
+}
+
 namespace {
+
+using ResultHandle = std::unique_ptr<GraftResult, decltype(&graft_result_free)>;
+
+/// Owns a result that may be on a device.
+struct KeptResult {
+  nb::tuple getShape() const {
+    const GraftTensor &tensor = *graft_result_tensor(handle.get());
+    return makeShape({tensor.sizes, tensor.rank});
+  }
+
+  ResultHandle handle;
+};
 
 /// Owns a result, and lends its bytes to the NumPy array that keeps it alive.
 struct Result {
@@ -50,7 +85,7 @@ struct Result {
                              static_cast<Py_ssize_t>(bytes), 0, flags);
   }
 
-  std::unique_ptr<GraftResult, decltype(&graft_result_free)> handle;
+  ResultHandle handle;
 };
 
 /// Holds an array's memory in place during a call.
@@ -86,6 +121,14 @@ private:
   Py_buffer view = {};
 };
 
+/// `array` is new, and has the result's dtype and shape.
+void readResult(const KeptResult &result, nb::handle array) {
+  Borrowed borrowed;
+  borrowed.borrow(array);
+  void *data = const_cast<void *>(borrowed.getTensor(GRAFT_DTYPE_INVALID).data);
+  checkWithoutGIL([&] { return graft_result_read(result.handle.get(), data); });
+}
+
 class Module {
 public:
   Module(const nb::bytes &source, bool isPath, size_t threads,
@@ -95,13 +138,10 @@ public:
     const char *text = source.c_str();
     size_t bytes = source.size();
     GraftModule *module = nullptr;
-    GraftError *error = nullptr;
-    {
-      nb::gil_scoped_release released;
-      error = isPath ? graft_module_load_file(text, &options, &module)
-                     : graft_module_load_memory(text, bytes, &options, &module);
-    }
-    check(error);
+    checkWithoutGIL([&] {
+      return isPath ? graft_module_load_file(text, &options, &module)
+                    : graft_module_load_memory(text, bytes, &options, &module);
+    });
     handle.reset(module);
   }
 
@@ -117,12 +157,7 @@ public:
 
   nb::str openDevice() const {
     const char *name = nullptr;
-    GraftError *error = nullptr;
-    {
-      nb::gil_scoped_release released;
-      error = graft_module_open_device(get(), &name);
-    }
-    check(error);
+    checkWithoutGIL([&] { return graft_module_open_device(get(), &name); });
     return decode(name);
   }
 
@@ -144,12 +179,7 @@ public:
   }
 
   void resetVariables() const {
-    GraftError *error = nullptr;
-    {
-      nb::gil_scoped_release released;
-      error = graft_module_reset_variables(get());
-    }
-    check(error);
+    checkWithoutGIL([&] { return graft_module_reset_variables(get()); });
   }
 
   nb::tuple getStatistics() const {
@@ -157,7 +187,9 @@ public:
                           statistics.parallel_kernels, statistics.dispatches,
                           statistics.submissions, statistics.host_waits,
                           statistics.uploaded_bytes,
-                          statistics.downloaded_bytes);
+                          statistics.downloaded_bytes, statistics.queue_waits,
+                          statistics.reused_submissions, statistics.barriers,
+                          statistics.host_kernels);
   }
 
   /// Of the call that ended last. Guarded by the GIL.
@@ -191,49 +223,71 @@ public:
     return index;
   }
 
+  template <bool keepsOnDevice>
   nb::object call(const nb::tuple &arguments) const {
     // The usual call takes nothing from the heap for these lists.
     std::array<std::byte, 2048> space;
     std::pmr::monotonic_buffer_resource memory(space.data(), space.size());
     std::pmr::vector<Borrowed> borrowed(arguments.size(), &memory);
     std::pmr::vector<GraftTensor> inputs(arguments.size(), &memory);
+    std::pmr::vector<const GraftResult *> kept(&memory);
     std::pmr::vector<GraftResult *> results(outputDTypes.size(), &memory);
-    std::pmr::vector<Result> owned(&memory);
+    std::pmr::vector<ResultHandle> owned(&memory);
     owned.reserve(results.size());
 
     // With too few or too many, the runtime refuses before it reads any.
-    if (inputs.size() == inputDTypes.size())
-      for (size_t index = 0; index < inputs.size(); ++index)
-        inputs[index] = borrowInput(index, arguments[index], borrowed[index]);
-    run(inputs, results);
+    if (inputs.size() == inputDTypes.size()) {
+      for (size_t index = 0; index < inputs.size(); ++index) {
+        if (const GraftResult *result =
+                borrowInput(index, arguments[index], borrowed[index])) {
+          kept.resize(inputs.size());
+          kept[index] = result;
+        }
+        inputs[index] = borrowed[index].getTensor(
+            graft_function_input(function, index)->dtype);
+      }
+    }
+    run(inputs, kept, results, keepsOnDevice);
     for (GraftResult *result : results)
-      owned.push_back({{result, graft_result_free}});
+      owned.emplace_back(result, graft_result_free);
 
-    if (owned.size() == 1)
-      return makeArray(0, std::move(owned[0]));
-    nb::list arrays;
+    if (owned.size() == 1 && !keepsOnDevice)
+      return makeArray(0, {std::move(owned[0])});
+    nb::list outputs;
     for (size_t index = 0; index < owned.size(); ++index)
-      arrays.append(makeArray(index, std::move(owned[index])));
-    return nb::tuple(arrays);
+      outputs.append(keepsOnDevice
+                         ? nb::cast(KeptResult{std::move(owned[index])})
+                         : makeArray(index, {std::move(owned[index])}));
+    return nb::tuple(outputs);
   }
 
 private:
-  GraftTensor borrowInput(size_t index, nb::handle value,
-                          Borrowed &borrowed) const {
-    if (!value.type().is(arrayType) ||
-        !nb::getattr(value, dtypeName).is(inputDTypes[index]) ||
-        !borrowed.tryBorrow(value))
-      borrowed.borrow(convert(index, value));
-    return borrowed.getTensor(graft_function_input(function, index)->dtype);
+  /// Fills in `borrowed`, unless `value` holds a result, which it returns.
+  const GraftResult *borrowInput(size_t index, nb::handle value,
+                                 Borrowed &borrowed) const {
+    if (value.type().is(arrayType) &&
+        nb::getattr(value, dtypeName).is(inputDTypes[index]) &&
+        borrowed.tryBorrow(value))
+      return nullptr;
+    nb::object converted = convert(index, value);
+    if (nb::isinstance<KeptResult>(converted))
+      return nb::cast<const KeptResult &>(converted).handle.get();
+    borrowed.borrow(converted);
+    return nullptr;
   }
 
   void run(std::span<const GraftTensor> inputs,
-           std::span<GraftResult *> results) const {
+           std::span<const GraftResult *const> kept,
+           std::span<GraftResult *> results, bool keepsOnDevice) const {
     GraftStatistics statistics = {};
     statistics.struct_size = sizeof(statistics);
     while (true) {
-      GraftCallOptions options = {sizeof(options), watchForInterrupt(),
-                                  &statistics};
+      GraftCallOptions options = {};
+      options.struct_size = sizeof(options);
+      options.cancel = watchForInterrupt();
+      options.statistics = &statistics;
+      options.keep_on_device = keepsOnDevice;
+      options.input_results = kept.empty() ? nullptr : kept.data();
       GraftError *error = nullptr;
       {
         nb::gil_scoped_release released;
@@ -282,6 +336,11 @@ NB_MODULE(_runtime, module) {
   [[maybe_unused]] nb::class_<Result> result(module, "Result",
                                              exportBuffer<Result>());
 
+  nb::class_<KeptResult>(module, "KeptResult")
+      .def("shape", &KeptResult::getShape)
+      .def("read", readResult);
+  module.def("list_devices", listDevices);
+
   nb::class_<Module>(module, "Module", exportBuffer<Module>())
       .def(nb::init<const nb::bytes &, bool, size_t, std::optional<size_t>>(),
            "source"_a, "is_path"_a, "threads"_a, "device"_a.none())
@@ -303,5 +362,6 @@ NB_MODULE(_runtime, module) {
       .def(nb::init<Module &, size_t, nb::tuple, nb::tuple, nb::callable>(),
            nb::keep_alive<1, 2>())
       .def("find_input", &Function::findInput)
-      .def("call", &Function::call);
+      .def("call", &Function::call<false>)
+      .def("call_and_keep", &Function::call<true>);
 }

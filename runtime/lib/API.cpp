@@ -33,6 +33,10 @@ static const Function &unwrap(const GraftFunction *function) {
   return *reinterpret_cast<const Function *>(function);
 }
 
+static const Result &unwrap(const GraftResult *result) {
+  return *reinterpret_cast<const Result *>(result);
+}
+
 template <typename Range>
 static auto *getOrNull(const Range &range, size_t index) {
   return index < range.size() ? &range[index] : nullptr;
@@ -100,8 +104,16 @@ void graft_error_free(GraftError *error) {
 }
 
 //===----------------------------------------------------------------------===//
-// Modules
+// Devices and modules
 //===----------------------------------------------------------------------===//
+
+GraftError *graft_find_device(size_t number, const GraftDevice **device) {
+  *device = nullptr;
+  return guard([&] {
+    if (const auto *physical = getOrNull(vulkan::listDevices(), number))
+      *device = &physical->description;
+  });
+}
 
 GraftError *graft_module_load_file(const char *path,
                                    const GraftLoadOptions *options,
@@ -154,9 +166,9 @@ const void *graft_module_contents(const GraftModule *module, size_t *bytes) {
 
 GraftError *graft_module_open_device(GraftModule *module, const char **name) {
   return guard([&] {
-    vulkan::Program *program = module->openDevice();
+    std::shared_ptr<vulkan::Program> program = module->openDevice();
     if (name)
-      *name = program ? program->getDevice().getName() : "cpu";
+      *name = program ? program->getDevice()->getName() : "cpu";
   });
 }
 
@@ -255,6 +267,14 @@ GraftError *graft_call(const GraftFunction *function, const GraftTensor *inputs,
     chosen = readOptions(options);
     if (chosen.cancel)
       call.cancelled = &chosen.cancel->value;
+    call.keepsOnDevice = chosen.keep_on_device;
+    call.profiler = {chosen.profiler, chosen.profiler_data};
+    std::vector<const Value *> values;
+    if (chosen.input_results)
+      for (const GraftResult *result :
+           std::span(chosen.input_results, input_count))
+        values.push_back(result ? &unwrap(result).getValue() : nullptr);
+    call.values = values;
     unwrap(function).module->call(unwrap(function), call);
   });
   writeStatistics(call.statistics, chosen.statistics);
@@ -265,11 +285,15 @@ GraftError *graft_call(const GraftFunction *function, const GraftTensor *inputs,
 }
 
 const GraftTensor *graft_result_tensor(const GraftResult *result) {
-  return &reinterpret_cast<const Result *>(result)->getTensor();
+  return &unwrap(result).getValue().tensor;
 }
 
 void *graft_result_mutable_data(GraftResult *result) {
   return reinterpret_cast<Result *>(result)->getData();
+}
+
+GraftError *graft_result_read(const GraftResult *result, void *destination) {
+  return guard([&] { unwrap(result).read(destination); });
 }
 
 void graft_result_free(GraftResult *result) {

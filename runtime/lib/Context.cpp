@@ -7,6 +7,7 @@
 #include "Vulkan/Program.h"
 #include "Vulkan/Stream.h"
 
+#include <chrono>
 #include <cstring>
 #include <utility>
 
@@ -60,7 +61,7 @@ Buffer *Context::claimOnHost(Buffer *source, uint64_t bytes) {
   if (source->data)
     std::memcpy(copy->data, source->data, kept);
   else
-    stream->download(*source->device, 0, kept, copy->data);
+    stream->getQueue().download(source->device->slice(0, kept), copy->data);
   release(source);
   return copy;
 }
@@ -150,10 +151,8 @@ struct Context::Services {
     get(context).release(unwrap(buffer));
   }
 
-  static void parallelFor(GraftContext *context, const char * /*node*/,
-                          GraftTask task, void *arguments, int64_t count,
-                          int64_t grain) {
-    Context &self = get(context);
+  static void runKernel(Context &self, GraftTask task, void *arguments,
+                        int64_t count, int64_t grain) {
     grain = std::max<int64_t>(grain, 1);
     if (count > grain && self.module.getThreads() > 1) {
       size_t threads =
@@ -167,12 +166,27 @@ struct Context::Services {
       task(arguments, 0, count);
   }
 
-  static int64_t dispatch(GraftContext *context, const char * /*node*/,
+  static void parallelFor(GraftContext *context, const char *node,
+                          GraftTask task, void *arguments, int64_t count,
+                          int64_t grain) {
+    using Clock = std::chrono::steady_clock;
+    Context &self = get(context);
+    ++self.statistics.host_kernels;
+    if (!self.profiler) [[likely]]
+      return runKernel(self, task, arguments, count, grain);
+    Clock::time_point start = Clock::now();
+    runKernel(self, task, arguments, count, grain);
+    std::chrono::duration<double> time = Clock::now() - start;
+    self.profiler.report(node, /*onDevice=*/false, time.count());
+  }
+
+  static int64_t dispatch(GraftContext *context, const char *node,
                           int64_t shader, GraftBuffer *const *buffers,
                           const uint32_t *words, int64_t invocations,
-                          int64_t /*work*/) {
+                          int64_t work) {
     return guard(context, [&](Context &self) {
-      self.getStream().dispatch(shader, buffers, words, invocations);
+      self.getStream().dispatch(node, shader, buffers, words, invocations,
+                                work);
     });
   }
 
@@ -187,8 +201,8 @@ struct Context::Services {
                     bytes);
         return;
       }
-      self.getStream().download(*unwrap(source)->device, offset, bytes,
-                                destination);
+      self.getStream().getQueue().download(
+          unwrap(source)->device->slice(offset, bytes), destination);
       self.getStream().finish();
     });
   }
@@ -235,15 +249,16 @@ struct Context::Services {
 // A call, from its inputs to its results
 //===----------------------------------------------------------------------===//
 
-Context::Context(const Module &module, vulkan::Program *device)
+Context::Context(const Module &module,
+                 const std::shared_ptr<vulkan::Program> &device)
     : GraftContext{&Services::table}, module(module),
       arena(*module.getResultPool(), statistics) {
   if (device)
-    stream = std::make_unique<vulkan::Stream>(*device, statistics);
+    stream = std::make_unique<vulkan::Stream>(device, statistics);
   for (Bytes constant : module.getConstants())
     constantBuffers.push_back(Buffer::borrow(
         constant.data(), constant.size(),
-        device ? &device->getConstant(constantBuffers.size()) : nullptr));
+        device ? device->getWeight(constantBuffers.size()) : nullptr));
   for (Buffer &buffer : constantBuffers)
     constantPointers.push_back(&buffer);
   constants = constantPointers.data();
@@ -251,17 +266,42 @@ Context::Context(const Module &module, vulkan::Program *device)
 
 Context::~Context() = default;
 
-void Context::borrowInputs(std::span<const GraftTensor> tensors) {
+bool Context::hasLostDevice() const {
+  return stream && stream->getProgram().getDevice()->isLost();
+}
+
+Buffer Context::borrowValue(const Value &value, uint64_t bytes) {
+  const void *data = value.tensor.data;
+  if (stream) {
+    const vulkan::Program &program = stream->getProgram();
+    if (value.weight)
+      return Buffer::borrow(data, bytes, program.getWeight(*value.weight));
+    if (value.resident && program.canHold(bytes) &&
+        &value.resident->getDevice() == program.getDevice().get())
+      return Buffer::borrow(data, bytes, &value.resident->getRange());
+  }
+  if (data)
+    return Buffer::borrow(data, bytes);
+  // The arena takes this back as the call ends.
+  Buffer *copy = allocateOnHost(bytes);
+  value.resident->download(copy->data, statistics);
+  return Buffer::borrow(copy->data, bytes);
+}
+
+void Context::borrowInputs(const Call &call) {
   // Null data means "on the device", and an empty input may well have none.
   alignas(64) static constexpr std::byte nothing = {};
-  inputBuffers.resize(tensors.size());
-  inputPointers.resize(tensors.size());
+  inputBuffers.resize(call.inputs.size());
+  inputPointers.resize(call.inputs.size());
   inputSizes.clear();
-  for (size_t index = 0; index < tensors.size(); ++index) {
-    const GraftTensor &tensor = tensors[index];
+  for (size_t index = 0; index < call.inputs.size(); ++index) {
+    const GraftTensor &tensor = call.getTensor(index);
     std::span sizes(tensor.sizes, tensor.rank);
     uint64_t bytes = countBytes(tensor.dtype, sizes).value_or(0);
-    inputBuffers[index] = Buffer::borrow(bytes ? tensor.data : &nothing, bytes);
+    const Value *value = bytes ? call.getValue(index) : nullptr;
+    inputBuffers[index] =
+        value ? borrowValue(*value, bytes)
+              : Buffer::borrow(bytes ? tensor.data : &nothing, bytes);
     inputPointers[index] = &inputBuffers[index];
     inputSizes.insert(inputSizes.end(), sizes.begin(), sizes.end());
   }
@@ -281,7 +321,24 @@ void Context::execute(const Function &function) {
   throw Error(GRAFT_ERROR_CANCELLED, "the call was cancelled");
 }
 
-void Context::prepareResults(const Function &function) {
+/// Host code reads small inputs as scalars, and must not wait for each. So a
+/// small result is on the host in any case, and is not uploaded just to be
+/// kept.
+void Context::keepResult(size_t index, uint64_t bytes) {
+  Buffer *result = unwrap(std::exchange(resultPointers[index], nullptr));
+  bool isSmall = bytes <= GRAFT_MAX_SMALL_BYTES;
+  bool mayTake =
+      result->sizeClass == Buffer::deviceOnly && result->references == 1;
+  if (!isSmall || result->device)
+    residents[index] = stream->keep(*result, bytes, mayTake);
+  if (isSmall)
+    resultPointers[index] = claimOnHost(result, bytes);
+  else if (!mayTake)
+    release(result);
+}
+
+void Context::prepareResults(const Function &function, const Call &call) {
+  residents.resize(function.results.size());
   const int64_t *sizes = resultSizes.data();
   for (size_t index = 0; index < function.results.size(); ++index) {
     const GraftTensorSpec &spec = function.results[index];
@@ -290,7 +347,11 @@ void Context::prepareResults(const Function &function) {
     if (!bytes || *bytes > result->bytes)
       throw Error(GRAFT_ERROR_INTERNAL, "output '", spec.name,
                   "' does not fit its buffer; this is a bug in Graft");
-    resultPointers[index] = claimOnHost(result, *bytes);
+    bool stays = call.keepsOnDevice || index >= function.outputs.size();
+    if (stays && stream && stream->getProgram().canHold(*bytes))
+      keepResult(index, *bytes);
+    else
+      resultPointers[index] = claimOnHost(result, *bytes);
     sizes += spec.rank;
   }
   if (stream)
@@ -301,13 +362,14 @@ void Context::handOverResults(const Function &function,
                               std::span<Result *> results) {
   uint64_t callBytes = 0;
   for (GraftBuffer *result : resultPointers)
-    callBytes += unwrap(result)->blockBytes;
+    callBytes += result ? unwrap(result)->blockBytes : 0;
   const int64_t *sizes = resultSizes.data();
   for (size_t index = 0; index < results.size(); ++index) {
     const GraftTensorSpec &spec = function.results[index];
-    results[index] = new Result(spec.dtype, {sizes, spec.rank},
-                                arena.detach(unwrap(resultPointers[index])),
-                                module.getResultPool(), callBytes);
+    Buffer *result = unwrap(resultPointers[index]);
+    results[index] = new Result(
+        spec.dtype, {sizes, spec.rank}, result ? arena.detach(result) : nullptr,
+        std::move(residents[index]), module.getResultPool(), callBytes);
     sizes += spec.rank;
   }
 }
@@ -317,16 +379,20 @@ void Context::endCall(Call &call) {
   lists.endCall();
   if (stream)
     stream->endCall();
+  residents.clear();
   call.statistics = statistics;
 }
 
 void Context::run(const Function &function, Call &call) {
   statistics = {};
   cancelled = call.cancelled;
+  profiler = call.profiler;
   try {
-    borrowInputs(call.inputs);
+    if (stream)
+      stream->getQueue().setProfiler(profiler);
+    borrowInputs(call);
     execute(function);
-    prepareResults(function);
+    prepareResults(function, call);
     handOverResults(function, call.results);
   } catch (...) {
     // A call that succeeds gives back each reference that it takes.

@@ -18,8 +18,10 @@ class Stream;
 class Context : GraftContext {
 public:
   /// `device` is null for a CPU module.
-  Context(const Module &module, vulkan::Program *device);
+  Context(const Module &module, const std::shared_ptr<vulkan::Program> &device);
   ~Context();
+
+  bool hasLostDevice() const;
 
   /// Runs a call that fits the function's signature. If this throws anything
   /// but a failed check, the context must not be used again.
@@ -41,14 +43,17 @@ private:
   void dropDeviceCopy(Buffer *buffer);
   vulkan::Stream &getStream();
 
-  void borrowInputs(std::span<const GraftTensor> tensors);
+  Buffer borrowValue(const Value &value, uint64_t bytes);
+  void borrowInputs(const Call &call);
   void execute(const Function &function);
-  void prepareResults(const Function &function);
+  void keepResult(size_t index, uint64_t bytes);
+  void prepareResults(const Function &function, const Call &call);
   void handOverResults(const Function &function, std::span<Result *> results);
   void endCall(Call &call);
 
   const Module &module;
   GraftStatistics statistics = {};
+  Profiler profiler;
   Arena arena;
   ListPool lists{arena, statistics};
   std::unique_ptr<vulkan::Stream> stream;
@@ -58,6 +63,8 @@ private:
   std::vector<Buffer> constantBuffers, inputBuffers;
   std::vector<GraftBuffer *> constantPointers, inputPointers, resultPointers;
   std::vector<int64_t> inputSizes, resultSizes;
+  /// For each result, null or its copy on the device.
+  std::vector<std::shared_ptr<const vulkan::Resident>> residents;
 };
 
 } // namespace graft::runtime

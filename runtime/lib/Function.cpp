@@ -90,7 +90,8 @@ static size_t getAlignment(GraftDType dtype) {
   return graft_dtype_bytes(dtype) / (isPair ? 2 : 1);
 }
 
-static void checkInput(const GraftTensorSpec &spec, const GraftTensor &tensor) {
+static void checkInput(const GraftTensorSpec &spec, const GraftTensor &tensor,
+                       bool isResult) {
   auto wrong = [&](const auto &...parts) {
     return Error(GRAFT_ERROR_INVALID_ARGUMENT, "input '", spec.name, "' ",
                  parts...);
@@ -111,7 +112,7 @@ static void checkInput(const GraftTensorSpec &spec, const GraftTensor &tensor) {
   std::optional<uint64_t> bytes = countBytes(tensor.dtype, sizes);
   if (!bytes)
     throw wrong("has the impossible shape ", formatShape(sizes, "-1"));
-  if (*bytes == 0)
+  if (*bytes == 0 || isResult)
     return;
   if (!tensor.data)
     throw wrong("has no data");
@@ -120,8 +121,9 @@ static void checkInput(const GraftTensorSpec &spec, const GraftTensor &tensor) {
     throw wrong("is not aligned to ", alignment, " bytes");
 }
 
-void Function::checkCall(std::span<const GraftTensor> given,
-                         size_t resultCount) const {
+void Function::checkCall(const Call &call) const {
+  std::span<const GraftTensor> given = call.inputs;
+  size_t resultCount = call.results.size();
   if (given.size() != inputs.size())
     throw Error(GRAFT_ERROR_INVALID_ARGUMENT, "the function takes ",
                 listPorts(inputs, "input"), ", but was given ", given.size());
@@ -130,7 +132,8 @@ void Function::checkCall(std::span<const GraftTensor> given,
                 listPorts(outputs, "output"), ", but was asked for ",
                 resultCount);
   for (size_t index = 0; index < inputs.size(); ++index)
-    checkInput(inputs[index], given[index]);
+    checkInput(inputs[index], call.getTensor(index),
+               call.getValue(index) != nullptr);
 }
 
 } // namespace graft::runtime

@@ -14,14 +14,15 @@
 namespace graft::runtime {
 
 class Module;
+struct Call;
 
 struct Function {
   Function(Module &module, const GraftFunctionRecord &record);
 
   /// Throws if no input has that name.
   size_t findInput(std::string_view name) const;
-  /// Throws unless a call with these fits the signature.
-  void checkCall(std::span<const GraftTensor> given, size_t resultCount) const;
+  /// Throws unless the call fits the signature.
+  void checkCall(const Call &call) const;
 
   Module *module;
   const char *name;

@@ -80,8 +80,8 @@ std::vector<int64_t> ListCall::takeVector(int64_t count, bool isListed) {
   if (count > 0 && source.data) {
     std::memcpy(vector.data(), source.data, count * sizeof(int64_t));
   } else if (count > 0) {
-    context.stream->download(*source.device, 0, count * sizeof(int64_t),
-                             vector.data());
+    context.stream->getQueue().download(
+        source.device->slice(0, count * sizeof(int64_t)), vector.data());
     context.stream->finish();
   }
   return vector;
@@ -246,15 +246,11 @@ Buffer &ListCall::join(std::span<const Slot> parts, uint64_t bytes) {
   Buffer &whole = *(isOnDevice ? context.allocateOnDevice(bytes)
                                : context.allocateOnHost(bytes));
   if (isOnDevice && !std::ranges::all_of(parts, &Slot::buffer))
-    context.stream->zero(*whole.device);
+    context.stream->getQueue().zero(*whole.device);
 
   uint64_t done = 0;
   for (const Slot &part : parts) {
     uint64_t count = part.layout->bytes;
-    auto getPart = [&](const Buffer &buffer, uint64_t offset) {
-      return vulkan::Range{buffer.device->buffer,
-                           buffer.device->offset + offset, count};
-    };
     auto getData = [](const Buffer &buffer, uint64_t offset) {
       return static_cast<std::byte *>(buffer.data) + offset;
     };
@@ -265,12 +261,12 @@ Buffer &ListCall::join(std::span<const Slot> parts, uint64_t bytes) {
       std::memcpy(getData(whole, done), getData(*part.buffer, part.offset),
                   count);
     } else if (part.buffer->device) {
-      vulkan::Range source = getPart(*part.buffer, part.offset);
-      context.stream->copy(Buffer::borrow(nullptr, count, &source),
-                           getPart(whole, done));
+      context.stream->getQueue().copy(
+          part.buffer->device->slice(part.offset, count),
+          whole.device->slice(done, count));
     } else {
-      context.stream->upload(getData(*part.buffer, part.offset),
-                             getPart(whole, done));
+      context.stream->getQueue().upload(getData(*part.buffer, part.offset),
+                                        whole.device->slice(done, count));
     }
     done += count;
   }

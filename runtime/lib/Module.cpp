@@ -36,13 +36,17 @@ Module::Module(ModuleFile contents, const GraftLoadOptions &options)
   if (options.device)
     deviceNumber = *options.device;
   for (int64_t index = 0; index < program.constant_count; ++index)
-    constants.push_back(
+    weights.push_back(
         findConstant(file.getWeights(), program.constants[index]));
   for (const GraftVariable &variable :
-       std::span(program.variables, program.variable_count))
-    variables.add(
-        readPort(variable.port), variable.initial_sizes,
-        findConstant(file.getWeights(), variable.initial_value).data());
+       std::span(program.variables, program.variable_count)) {
+    GraftTensorSpec spec = readPort(variable.port);
+    Bytes saved = findConstant(file.getWeights(), variable.initial_value);
+    variables.add(spec, {.tensor = {spec.dtype, spec.rank,
+                                    variable.initial_sizes, saved.data()},
+                         .weight = weights.size()});
+    weights.push_back(saved);
+  }
   for (int64_t index = 0; index < program.function_count; ++index)
     functions.emplace_back(*this, program.functions[index]);
 }
@@ -51,7 +55,7 @@ Module::~Module() {
   if (!deviceProgram || !vulkan::isDriverInherited())
     return;
   // Destroying a parent's device objects would wait for threads that are gone.
-  std::ignore = deviceProgram.release();
+  std::ignore = new std::shared_ptr(deviceProgram);
   for (std::unique_ptr<Context> &context : idleContexts)
     std::ignore = context.release();
 }
@@ -70,32 +74,36 @@ const Function &Module::findFunction(const char *name) const {
               " functions; name one of ", names);
 }
 
-vulkan::Program *Module::openDevice() {
+std::shared_ptr<vulkan::Program> Module::openDevice() {
   if (!file.targetsVulkan())
     return nullptr;
-  if (vulkan::isDriverInherited())
-    throw Error(GRAFT_ERROR_DEVICE,
-                "Vulkan does not work in a process that was forked after its "
-                "parent used it; spawn the process instead");
+  vulkan::checkDriverIsOwn();
   std::scoped_lock lock(deviceMutex);
+  if (deviceProgram && deviceProgram->getDevice()->isLost())
+    deviceProgram.reset();
   if (!deviceProgram)
-    deviceProgram = std::make_unique<vulkan::Program>(
+    deviceProgram = std::make_shared<vulkan::Program>(
         vulkan::Device::open(deviceNumber),
-        std::span(program.shaders, program.shader_count), constants);
-  return deviceProgram.get();
+        std::span(program.shaders, program.shader_count), weights);
+  return deviceProgram;
+}
+
+std::unique_ptr<Context> Module::takeIdleContext() {
+  std::scoped_lock lock(getPoolMutex());
+  if (idleContexts.empty())
+    return nullptr;
+  std::unique_ptr<Context> context = std::move(idleContexts.back());
+  idleContexts.pop_back();
+  return context;
 }
 
 std::unique_ptr<Context> Module::takeContext() {
-  vulkan::Program *device = openDevice();
-  {
-    std::scoped_lock lock(getPoolMutex());
-    if (!idleContexts.empty()) {
-      std::unique_ptr<Context> context = std::move(idleContexts.back());
-      idleContexts.pop_back();
+  if (file.targetsVulkan())
+    vulkan::checkDriverIsOwn();
+  while (std::unique_ptr<Context> context = takeIdleContext())
+    if (!context->hasLostDevice())
       return context;
-    }
-  }
-  return std::make_unique<Context>(*this, device);
+  return std::make_unique<Context>(*this, openDevice());
 }
 
 void Module::returnContext(std::unique_ptr<Context> context) {
@@ -121,15 +129,20 @@ void Module::runWithVariables(const Function &function, Call &call) {
   Variables::Turn turn;
   if (!function.writes.empty())
     turn = variables.awaitTurn(call.cancelled);
-  std::vector<Variables::Value> read = variables.read(function.reads);
+  std::vector<Variables::Shared> read = variables.read(function.reads);
   std::vector inputs(call.inputs.begin(), call.inputs.end());
-  for (const Variables::Value &value : read)
-    inputs.push_back(*value);
+  std::vector values(call.values.begin(), call.values.end());
+  values.resize(inputs.size());
+  for (const Variables::Shared &value : read)
+    values.push_back(value.get());
+  inputs.resize(values.size());
 
   // These own whatever the call leaves, until it is handed on.
   std::vector<Result *> results(function.results.size());
   std::vector<std::unique_ptr<Result>> owners(results.size());
-  Call whole = {inputs, results, call.cancelled};
+  Call whole = {
+      inputs,       results, call.cancelled, values, call.keepsOnDevice,
+      call.profiler};
   auto collect = [&] {
     call.statistics = whole.statistics;
     for (size_t index = 0; index < results.size(); ++index)
@@ -149,7 +162,7 @@ void Module::runWithVariables(const Function &function, Call &call) {
 }
 
 void Module::call(const Function &function, Call &call) {
-  function.checkCall(call.inputs, call.results.size());
+  function.checkCall(call);
   if (function.reads.empty() && function.writes.empty())
     run(function, call);
   else

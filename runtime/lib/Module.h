@@ -5,6 +5,7 @@
 
 #include "Function.h"
 #include "ModuleFile.h"
+#include "Profiler.h"
 #include "RandomStreams.h"
 #include "Result.h"
 #include "SharedObject.h"
@@ -21,11 +22,23 @@ class Context;
 
 /// Everything that passes between a caller and one call.
 struct Call {
+  const Value *getValue(size_t input) const {
+    return values.empty() ? nullptr : values[input];
+  }
+  const GraftTensor &getTensor(size_t input) const {
+    return getValue(input) ? values[input]->tensor : inputs[input];
+  }
+
   std::span<const GraftTensor> inputs;
   /// All null at first. The caller frees what a failed call leaves here.
   std::span<Result *> results;
   /// Non-zero to cancel the call.
   const int64_t *cancelled;
+  /// Empty, or for each input null or a value that stands in for it.
+  std::span<const Value *const> values = {};
+  /// Whether the outputs may stay on the device, as variables do.
+  bool keepsOnDevice = false;
+  Profiler profiler = {};
   GraftStatistics statistics = {};
 };
 
@@ -36,7 +49,9 @@ public:
 
   const ModuleFile &getFile() const { return file; }
   size_t getThreads() const { return threads; }
-  std::span<const Bytes> getConstants() const { return constants; }
+  std::span<const Bytes> getConstants() const {
+    return std::span(weights).first(program.constant_count);
+  }
   std::span<const Function> getFunctions() const { return functions; }
   const std::shared_ptr<ResultPool> &getResultPool() const { return results; }
   RandomStreams &getRandomStreams() const { return randomStreams; }
@@ -45,8 +60,9 @@ public:
   /// A null `name` asks for the only function. Throws if there is none.
   const Function &findFunction(const char *name) const;
 
-  /// Opens the device on first use. Returns null for a CPU module.
-  vulkan::Program *openDevice();
+  /// Opens the device on first use, and again after it was lost. Returns null
+  /// for a CPU module.
+  std::shared_ptr<vulkan::Program> openDevice();
 
   void call(const Function &function, Call &call);
   void resetVariables() { variables.reset(); }
@@ -54,6 +70,7 @@ public:
 private:
   void run(const Function &function, Call &call);
   void runWithVariables(const Function &function, Call &call);
+  std::unique_ptr<Context> takeIdleContext();
   std::unique_ptr<Context> takeContext();
   void returnContext(std::unique_ptr<Context> context);
 
@@ -62,14 +79,15 @@ private:
   std::optional<size_t> deviceNumber;
   SharedObject code;
   const GraftProgram &program;
-  std::vector<Bytes> constants;
+  /// The constants, then the saved values of the variables.
+  std::vector<Bytes> weights;
   Variables variables;
   std::vector<Function> functions;
   std::shared_ptr<ResultPool> results = std::make_shared<ResultPool>();
   mutable RandomStreams randomStreams;
 
   std::mutex deviceMutex;
-  std::unique_ptr<vulkan::Program> deviceProgram;
+  std::shared_ptr<vulkan::Program> deviceProgram;
   /// As many as have run at once. Guarded by the pool mutex.
   std::vector<std::unique_ptr<Context>> idleContexts;
 };

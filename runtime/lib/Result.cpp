@@ -1,7 +1,10 @@
 #include "Result.h"
 
 #include "Fork.h"
+#include "Function.h"
+#include "Vulkan/Resident.h"
 
+#include <cstring>
 #include <utility>
 
 namespace graft::runtime {
@@ -40,14 +43,25 @@ void ResultPool::clear() {
 }
 
 Result::Result(GraftDType dtype, std::span<const int64_t> sizes, Block block,
+               std::shared_ptr<const vulkan::Resident> resident,
                std::weak_ptr<ResultPool> pool, uint64_t callBytes)
     : sizes(sizes.begin(), sizes.end()),
-      tensor{dtype, sizes.size(), this->sizes.data(), block->data},
+      value{{dtype, sizes.size(), this->sizes.data(),
+             block ? block->data : nullptr},
+            std::move(resident)},
       block(std::move(block)), pool(std::move(pool)), callBytes(callBytes) {}
 
 Result::~Result() {
-  if (std::shared_ptr<ResultPool> alive = pool.lock())
+  if (std::shared_ptr<ResultPool> alive = pool.lock(); alive && block)
     alive->put(std::move(block), callBytes);
+}
+
+void Result::read(void *destination) const {
+  GraftStatistics unreported = {};
+  if (!block)
+    value.resident->download(destination, unreported);
+  else if (uint64_t bytes = countBytes(value.tensor.dtype, sizes).value_or(0))
+    std::memcpy(destination, block->data, bytes);
 }
 
 } // namespace graft::runtime

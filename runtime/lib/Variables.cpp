@@ -10,11 +10,9 @@ using namespace std::chrono_literals;
 
 namespace graft::runtime {
 
-void Variables::add(const GraftTensorSpec &spec, const int64_t *sizes,
-                    const void *data) {
+void Variables::add(const GraftTensorSpec &spec, Value savedValue) {
   specs.push_back(spec);
-  saved.push_back(std::make_shared<GraftTensor>(
-      GraftTensor{spec.dtype, spec.rank, sizes, data}));
+  saved.push_back(std::make_shared<Value>(std::move(savedValue)));
   current.push_back(saved.back());
 }
 
@@ -37,9 +35,9 @@ Variables::Turn Variables::awaitTurn(const int64_t *cancelled) {
   return turn;
 }
 
-std::vector<Variables::Value>
+std::vector<Variables::Shared>
 Variables::read(std::span<const int64_t> numbers) const {
-  std::vector<Value> values(numbers.size());
+  std::vector<Shared> values(numbers.size());
   std::scoped_lock lock(getPoolMutex());
   for (size_t index = 0; index < numbers.size(); ++index)
     values[index] = current[numbers[index]];
@@ -49,10 +47,10 @@ Variables::read(std::span<const int64_t> numbers) const {
 void Variables::assign(std::span<const int64_t> numbers,
                        std::span<std::unique_ptr<Result>> results) {
   // Freeing a result takes the pool mutex, so the old values outlive the lock.
-  std::vector<Value> values;
+  std::vector<Shared> values;
   for (std::unique_ptr<Result> &result : results) {
     std::shared_ptr<Result> owner = std::move(result);
-    values.emplace_back(owner, &owner->getTensor());
+    values.emplace_back(owner, &owner->getValue());
   }
   std::scoped_lock lock(getPoolMutex());
   for (size_t index = 0; index < numbers.size(); ++index)
@@ -60,7 +58,7 @@ void Variables::assign(std::span<const int64_t> numbers,
 }
 
 void Variables::reset() {
-  std::vector<Value> values = saved;
+  std::vector<Shared> values = saved;
   Turn turn = awaitTurn(nullptr);
   std::scoped_lock lock(getPoolMutex());
   current.swap(values);

@@ -13,18 +13,18 @@ namespace graft::runtime {
 /// the old one keep it alive. Thread-safe once all variables are added.
 class Variables {
 public:
-  using Value = std::shared_ptr<const GraftTensor>;
+  using Shared = std::shared_ptr<const Value>;
   /// The right to assign.
   using Turn = std::unique_lock<std::timed_mutex>;
 
-  /// `sizes` and `data` are the saved value, and must outlive this.
-  void add(const GraftTensorSpec &spec, const int64_t *sizes, const void *data);
+  /// What `savedValue` points to must outlive this.
+  void add(const GraftTensorSpec &spec, Value savedValue);
   std::span<const GraftTensorSpec> getSpecs() const { return specs; }
 
   /// Throws if `cancelled`, which may be null, is set first.
   Turn awaitTurn(const int64_t *cancelled);
   /// The values that the chosen variables have at one moment.
-  std::vector<Value> read(std::span<const int64_t> numbers) const;
+  std::vector<Shared> read(std::span<const int64_t> numbers) const;
   /// Changes all the chosen variables at one moment, or throws and changes
   /// none. The caller has the turn.
   void assign(std::span<const int64_t> numbers,
@@ -35,9 +35,9 @@ private:
   std::timed_mutex &getTurnMutex();
 
   std::vector<GraftTensorSpec> specs;
-  std::vector<Value> saved;
+  std::vector<Shared> saved;
   /// The pool mutex guards these three.
-  std::vector<Value> current;
+  std::vector<Shared> current;
   std::unique_ptr<std::timed_mutex> turnMutex;
   unsigned turnGeneration = 0;
 };

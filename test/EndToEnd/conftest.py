@@ -1,12 +1,7 @@
-import os
 from pathlib import Path
 
 import pytest
 from oracle import Program
-
-# The loader reads these when a module first opens the device.
-os.environ["VK_INSTANCE_LAYERS"] = "VK_LAYER_KHRONOS_validation"
-os.environ["VK_LAYER_ENABLES"] = "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT"
 
 
 @pytest.fixture(params=["cpu", "vulkan"])

@@ -27,4 +27,8 @@ def test_keras_applications(frozen, name, target):
     tolerance = 1e-3 * np.abs(expected).max()
     assert np.abs(expected[0] - expected[1]).max() > 50 * tolerance
     np.testing.assert_allclose(module(images), expected, rtol=0, atol=tolerance)
-    assert (module.statistics.dispatches > 0) == (target == "vulkan")
+    counts = module.statistics
+    assert (counts.dispatches > 0) == (target == "vulkan")
+    if target == "vulkan":
+        assert (counts.host_waits, counts.host_kernels) == (1, 0)
+        assert (counts.uploaded_bytes, counts.downloaded_bytes) == (images.nbytes, expected.nbytes)

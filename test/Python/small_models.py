@@ -11,6 +11,7 @@ import graft
 ROOT = Path(__file__).resolve().parents[2]
 INPUTS = Path(__file__).resolve().parent / "Inputs"
 PAGERANK = ROOT / "examples" / "pagerank.pbtxt"
+MOCK_GPU = str(ROOT / "build" / "test" / "Runtime" / "mock_gpu.json")
 
 TENSORFLOW_TYPES = {"float32": "FLOAT", "float64": "DOUBLE"}
 

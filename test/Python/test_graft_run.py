@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import pytest
-from small_models import INPUTS, PAGERANK, ROOT, compile_identity
+from small_models import INPUTS, MOCK_GPU, PAGERANK, ROOT, compile_identity
 
 import graft
 
@@ -107,6 +107,22 @@ def test_benchmarks_and_profiles_a_warm_call(vulkan_scale_file: Path) -> None:
     assert re.search(r"^time: [\d.]+ [um]s \(median of \d+ calls\)$", printed, re.MULTILINE)
     assert re.search("^dispatches: [1-9]", printed, re.MULTILINE)
     assert {"threads: 3", "system allocations: 0", "host waits: 1"} <= set(printed.splitlines())
+    rows = re.findall(r"^ +([\d.]+) +([\d.]+)% +\d+  device  (.*)", printed, re.MULTILINE)
+    times, shares, nodes = zip(*rows, strict=True)
+    assert set(nodes) == {"scaled", "total"}
+    assert float(times[0]) >= float(times[1]) > 0
+    assert sum(map(float, shares)) == pytest.approx(100, abs=0.2)
+
+
+def test_lists_and_chooses_devices(
+    vulkan_scale_file: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setenv("VK_ADD_DRIVER_FILES", MOCK_GPU)
+    listed = run("--list-devices")
+    assert ": Mock GPU (discrete, 512 MiB" in listed
+    for number, name in re.findall(r"^(\d+): (Mock GPU|llvmpipe)", listed, re.MULTILINE):
+        printed = run(vulkan_scale_file, *FITTING, f"--device={number}", "--profile")
+        assert f"device: {name}" in printed
 
 
 @pytest.mark.parametrize(

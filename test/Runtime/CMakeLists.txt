@@ -22,14 +22,25 @@ target_include_directories(GraftTestProgram SYSTEM PRIVATE ${CMAKE_CURRENT_BINAR
 target_compile_options(GraftTestProgram PRIVATE -Wno-missing-field-initializers)
 target_link_options(GraftTestProgram PRIVATE -nostdlib)
 
+add_library(GraftMockGPU SHARED MockGPU.cpp)
+target_compile_options(GraftMockGPU PRIVATE -Wno-missing-field-initializers)
+target_link_libraries(GraftMockGPU PRIVATE ${CMAKE_DL_LIBS})
+file(GENERATE OUTPUT mock_gpu.json CONTENT [[{
+  "file_format_version": "1.0.0",
+  "ICD": {"library_path": "$<TARGET_FILE:GraftMockGPU>", "api_version": "1.2.0"}
+}
+]])
+
 add_executable(graft-runtime-tests
   CallTest.cpp ElementTest.cpp Harness.cpp LoaderTest.cpp MemoryTest.cpp ThreadTest.cpp
-  VariableTest.cpp VulkanTest.cpp ${PROJECT_SOURCE_DIR}/tools/graft-run/Element.cpp)
+  VariableTest.cpp VulkanDeviceTest.cpp VulkanFixture.cpp VulkanTest.cpp
+  ${PROJECT_SOURCE_DIR}/tools/graft-run/Element.cpp)
 target_include_directories(graft-runtime-tests PRIVATE ${PROJECT_SOURCE_DIR}/tools)
 target_compile_definitions(graft-runtime-tests PRIVATE
+  GRAFT_MOCK_GPU="${CMAKE_CURRENT_BINARY_DIR}/mock_gpu.json"
   GRAFT_TEST_PROGRAM="$<TARGET_FILE:GraftTestProgram>")
 target_compile_options(graft-runtime-tests PRIVATE -O0 -Wno-missing-field-initializers)
 target_precompile_headers(graft-runtime-tests PRIVATE <gmock/gmock.h>)
 target_compile_options(graft-runtime-tests PRIVATE "SHELL:-Xclang -fno-pch-timestamp")
-target_link_libraries(graft-runtime-tests PRIVATE graft_runtime GTest::gmock_main)
+target_link_libraries(graft-runtime-tests PRIVATE graft_runtime GraftMockGPU GTest::gmock_main)
 add_dependencies(graft-runtime-tests GraftTestProgram)

@@ -63,8 +63,11 @@ Floats Outcome::getFloats(size_t index) const {
   if (code != 0)
     throw std::runtime_error(message);
   const GraftTensor &tensor = *graft_result_tensor(results[index].get());
-  const auto *data = static_cast<const float *>(tensor.data);
-  return {data, data + tensor.sizes[0]};
+  Floats floats(tensor.sizes[0]);
+  if (GraftError *error =
+          graft_result_read(results[index].get(), floats.data()))
+    throw std::runtime_error(Outcome(error).message);
+  return floats;
 }
 
 static void require(GraftError *error) {
@@ -87,12 +90,12 @@ const GraftFunction *find(const Module &module, const char *name) {
   return function;
 }
 
-Outcome call(const GraftFunction *function,
-             const std::vector<GraftTensor> &inputs,
-             const GraftCancelFlag *cancel) {
+static Outcome callWith(GraftCallOptions options, const GraftFunction *function,
+                        const std::vector<GraftTensor> &inputs) {
   std::vector<GraftResult *> results(graft_function_output_count(function));
   GraftStatistics statistics = {sizeof(statistics)};
-  GraftCallOptions options = {sizeof(options), cancel, &statistics};
+  options.struct_size = sizeof(options);
+  options.statistics = &statistics;
   Outcome outcome(graft_call(function, inputs.data(), inputs.size(),
                              results.data(), results.size(), &options));
   for (GraftResult *result : results)
@@ -101,13 +104,23 @@ Outcome call(const GraftFunction *function,
   return outcome;
 }
 
+Outcome callWith(GraftCallOptions options, const Module &module,
+                 const char *name, const Floats &x, int64_t n) {
+  int64_t length = std::ssize(x);
+  return callWith(options, find(module, name),
+                  {{GRAFT_DTYPE_FLOAT32, 1, &length, x.data()},
+                   {GRAFT_DTYPE_INT64, 0, nullptr, &n}});
+}
+
+Outcome call(const GraftFunction *function,
+             const std::vector<GraftTensor> &inputs,
+             const GraftCancelFlag *cancel) {
+  return callWith({.cancel = cancel}, function, inputs);
+}
+
 Outcome call(const Module &module, const char *name, const Floats &x, int64_t n,
              const GraftCancelFlag *cancel) {
-  int64_t length = std::ssize(x);
-  return call(find(module, name),
-              {{GRAFT_DTYPE_FLOAT32, 1, &length, x.data()},
-               {GRAFT_DTYPE_INT64, 0, nullptr, &n}},
-              cancel);
+  return callWith({.cancel = cancel}, module, name, x, n);
 }
 
 Floats iota(size_t length) {

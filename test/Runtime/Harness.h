@@ -54,6 +54,9 @@ Outcome call(const GraftFunction *function,
              const GraftCancelFlag *cancel = nullptr);
 Outcome call(const Module &module, const char *name, const Floats &x, int64_t n,
              const GraftCancelFlag *cancel = nullptr);
+/// Fills in the options' size and statistics.
+Outcome callWith(GraftCallOptions options, const Module &module,
+                 const char *name, const Floats &x, int64_t n);
 
 /// 0, 1, 2 and so on.
 Floats iota(size_t length);

@@ -7,6 +7,7 @@ add_executable(graft-run
   Npy.cpp
   Options.cpp
   Print.cpp
+  Profile.cpp
   Run.cpp
   graft-run.cpp)
 target_link_libraries(graft-run PRIVATE graft_runtime)

@@ -17,9 +17,10 @@ usage: graft-run MODULE [options]
   --function=NAME       the function to call, if the module has several
   --describe            list the functions and variables, and call nothing
   --benchmark           repeat the call for a second and print the median time
-  --profile             print the call's statistics
+  --profile             print one call's time by node, and its statistics
   --threads=N           default: GRAFT_NUM_THREADS, or every allowed processor
   --device=N            a Vulkan device, from 0; default: the most capable
+  --list-devices        list the Vulkan devices; needs no module
   --seed=N              for the graph's random ops; default: a fresh one
   --help                print this text
 )";
@@ -68,6 +69,8 @@ Options parseOptions(std::span<char *const> arguments) {
       options.benchmark = true;
     else if (argument == "--profile")
       options.profile = true;
+    else if (argument == "--list-devices")
+      options.listDevices = true;
     else if (argument == "--help" || argument == "-h")
       options.help = true;
     else if (argument.starts_with('-'))
@@ -77,7 +80,7 @@ Options parseOptions(std::span<char *const> arguments) {
     else
       fail("unexpected argument '", argument, "'; give inputs with --input");
   }
-  if (options.module.empty() && !options.help)
+  if (options.module.empty() && !options.help && !options.listDevices)
     fail("no module was given; see --help");
   return options;
 }

@@ -21,6 +21,7 @@ struct Options {
   bool describe = false;
   bool benchmark = false;
   bool profile = false;
+  bool listDevices = false;
   bool help = false;
 };
 

@@ -2,6 +2,7 @@
 
 #include "Array.h"
 #include "Element.h"
+#include "Failure.h"
 
 #include <iomanip>
 #include <iostream>
@@ -89,17 +90,17 @@ void printTime(double medianSeconds, size_t calls) {
             << " calls)\n";
 }
 
-void printProfile(const char *device, size_t threads,
-                  const GraftStatistics &statistics) {
-  std::cout << "device: " << device << "\nthreads: " << threads
-            << "\nallocations: " << statistics.allocations
-            << "\nsystem allocations: " << statistics.system_allocations
-            << "\nparallel kernels: " << statistics.parallel_kernels
-            << "\ndispatches: " << statistics.dispatches
-            << "\nsubmissions: " << statistics.submissions
-            << "\nhost waits: " << statistics.host_waits
-            << "\nuploaded bytes: " << statistics.uploaded_bytes
-            << "\ndownloaded bytes: " << statistics.downloaded_bytes << '\n';
+void printDevices() {
+  for (size_t number = 0;; ++number) {
+    const GraftDevice *device = nullptr;
+    check(graft_find_device(number, &device));
+    if (!device)
+      return;
+    std::cout << number << ": " << device->name << " (" << device->kind << ", "
+              << (device->memory_bytes >> 20) << " MiB"
+              << (device->is_default ? ", default" : "")
+              << (device->is_usable ? "" : ", unusable") << ")\n";
+  }
 }
 
 } // namespace graft::run

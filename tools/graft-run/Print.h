@@ -16,8 +16,7 @@ std::string formatType(const GraftTensorSpec &port);
 void printTensor(const char *name, const GraftTensor &tensor);
 void printDescription(const GraftModule *module);
 void printTime(double medianSeconds, size_t calls);
-void printProfile(const char *device, size_t threads,
-                  const GraftStatistics &statistics);
+void printDevices();
 
 } // namespace graft::run
 

@@ -5,6 +5,7 @@
 #include "Inputs.h"
 #include "Npy.h"
 #include "Print.h"
+#include "Profile.h"
 
 #include <algorithm>
 #include <chrono>
@@ -28,9 +29,11 @@ public:
   Caller(const Caller &) = delete;
   Caller &operator=(const Caller &) = delete;
 
-  void call() {
+  void call(Profile *profile = nullptr) {
     freeResults();
     GraftCallOptions options = {sizeof(options), nullptr, &statistics};
+    if (profile)
+      profile->listenTo(options);
     check(graft_call(function, inputs.data(), inputs.size(), results.data(),
                      results.size(), &options));
   }
@@ -120,9 +123,13 @@ void runModule(const Options &options) {
 
   if (options.benchmark)
     benchmark(caller);
-  if (options.profile)
-    printProfile(device, graft_module_threads(module.get()),
-                 caller.getStatistics());
+  if (options.profile) {
+    // A call of its own is warm, and leaves the others at full speed.
+    Profile profile;
+    caller.call(&profile);
+    profile.print(device, graft_module_threads(module.get()),
+                  caller.getStatistics());
+  }
 }
 
 } // namespace graft::run

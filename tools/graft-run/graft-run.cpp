@@ -1,6 +1,7 @@
 // Runs a compiled module on .npy files or literals.
 
 #include "Failure.h"
+#include "Print.h"
 #include "Run.h"
 
 #include <iostream>
@@ -12,6 +13,8 @@ int main(int argc, char **argv) {
     Options options = parseOptions({argv + 1, argv + argc});
     if (options.help)
       std::cout << usage;
+    else if (options.listDevices)
+      printDevices();
     else
       runModule(options);
     if (!std::cout.flush())

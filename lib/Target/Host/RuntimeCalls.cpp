@@ -145,6 +145,15 @@ private:
 
   Value getNodeName() { return getString(tg::getNodeName(b.getLoc())); }
 
+  bool mayBeOnDevice(Value input) const {
+    auto type = dyn_cast<ArrayType>(input.getType());
+    if (!type || !tables.hasShaders)
+      return false;
+    return !type.hasStaticCount() ||
+           type.getCount() >
+               GRAFT_MAX_SMALL_BYTES / getStorageBytes(getElementType(input));
+  }
+
   void rewriteArguments() {
     Block &entry = function.front();
     unsigned count = entry.getNumArguments();
@@ -161,7 +170,10 @@ private:
       Value native = isArray(argument)
                          ? loadElement(b, inputs, pointer, b.index(nextArray++))
                          : loadElement(b, inputSizes, i64, b.index(nextSize++));
-      argument.replaceAllUsesWith(fromNative(native, argument.getType()));
+      Value input = fromNative(native, argument.getType());
+      if (mayBeOnDevice(input))
+        deviceInputs.insert(input);
+      argument.replaceAllUsesWith(input);
     }
     entry.eraseArguments(0, count);
     function.setType(b.getFunctionType(entry.getArgumentTypes(), i64));
@@ -252,23 +264,27 @@ private:
 
   Value lower(LoadOp op) {
     Value offset = b.linearize(op.getIndices(), op.getSizes());
+    if (deviceInputs.contains(op.getArray()))
+      return read(op.getArray(), op.getType(), offset);
     return loadElement(b, getData(op.getArray()), op.getType(), offset);
   }
 
   Value lower(ReadOp op) {
-    Type element = op.getType();
-    Value data = getData(op.getArray());
+    return read(op.getArray(), op.getType(), op.getOffset());
+  }
+
+  Value read(Value array, Type element, Value offset) {
+    Value data = getData(array);
     auto fromDevice = [&] {
       Value copy = allocateInFrame(b, getStorageType(element), 1);
       Int bytes = b.index(getStorageBytes(element));
-      returnUnless(
-          b(callService(offsetof(GraftServices, read), i64,
-                        {op.getArray(), bytes * op.getOffset(), bytes, copy}))
-              .equals(0));
+      returnUnless(b(callService(offsetof(GraftServices, read), i64,
+                                 {array, bytes * offset, bytes, copy}))
+                       .equals(0));
       return Values{loadElement(b, copy, element, b.index(0))};
     };
     auto fromHost = [&] {
-      return Values{loadElement(b, data, element, op.getOffset())};
+      return Values{loadElement(b, data, element, offset)};
     };
     return b.branch(isNull(data), fromDevice, fromHost).front();
   }
@@ -392,6 +408,8 @@ private:
   Type pointer, i64;
   Value context, services, results, resultSizes;
   DenseMap<std::pair<Type, size_t>, Value> callRooms;
+  /// The inputs that an earlier call may have left on the device alone.
+  DenseSet<Value> deviceInputs;
 };
 
 } // namespace

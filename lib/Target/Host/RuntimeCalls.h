@@ -10,9 +10,12 @@ namespace mlir::graft {
 
 /// What a module's entry points share.
 struct ModuleTables {
-  explicit ModuleTables(ModuleOp module) : symbols(module) {}
+  explicit ModuleTables(ModuleOp module)
+      : symbols(module),
+        hasShaders(!module.getOps<kernel::ShaderOp>().empty()) {}
 
   SymbolTable symbols;
+  bool hasShaders;
   llvm::MapVector<Attribute, int64_t> constants;
   DenseMap<StringAttr, StringAttr> strings;
   /// The GraftTask of each CPU kernel.

@@ -89,6 +89,9 @@ struct GraftContext {
   const int64_t *cancelled;
 };
 
+/* In a module with shaders, a larger input may live on the device alone. */
+#define GRAFT_MAX_SMALL_BYTES 256
+
 /* `input_sizes` holds all the dimensions of all inputs, one after another, and
  * the runtime has checked them against the signature. `result_sizes` is filled
  * in the same way. Each result carries a reference, and may be an input, a

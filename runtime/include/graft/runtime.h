@@ -10,6 +10,7 @@
 #ifndef GRAFT_RUNTIME_H
 #define GRAFT_RUNTIME_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -89,6 +90,25 @@ typedef struct GraftTensorSpec {
   /* GRAFT_ANY_SIZE where the size is dynamic. */
   const int64_t *sizes;
 } GraftTensorSpec;
+
+/* Devices ------------------------------------------------------------------ */
+
+/* A Vulkan device. It lives until the process ends, and may gain fields. */
+typedef struct GraftDevice {
+  const char *name;
+  /* "discrete", "integrated", "virtual", "software" or "other". */
+  const char *kind;
+  uint64_t memory_bytes;
+  /* Whether it has Vulkan 1.2 and a compute queue. */
+  bool is_usable;
+  /* Whether modules run on it unless they are told otherwise. */
+  bool is_default;
+} GraftDevice;
+
+/* Devices are numbered from 0, and `device` receives null past the last one.
+ * Loads Vulkan, and fails if there is no driver. */
+GRAFT_RUNTIME_API GraftError *graft_find_device(size_t number,
+                                                const GraftDevice **device);
 
 /* Modules ------------------------------------------------------------------ */
 
@@ -204,20 +224,51 @@ typedef struct GraftStatistics {
   /* Kernels run on the device. */
   uint64_t dispatches;
   uint64_t submissions;
+  /* Times that the host waited for the device's results. */
   uint64_t host_waits;
   uint64_t uploaded_bytes;
   uint64_t downloaded_bytes;
+  /* Times that the host paused because it was far ahead of the device, or to
+   * get memory back from it. */
+  uint64_t queue_waits;
+  /* Submissions of a command buffer that was recorded earlier. */
+  uint64_t reused_submissions;
+  /* Places within a submission where commands wait for earlier ones. */
+  uint64_t barriers;
+  /* Kernels run on the host. A CPU module's smallest kernels are compiled into
+   * the code around them, and are neither counted nor timed. */
+  uint64_t host_kernels;
 } GraftStatistics;
+
+/* One run of one kernel. */
+typedef struct GraftKernelTime {
+  /* Lives as long as the module, and may be empty. */
+  const char *node;
+  bool on_device;
+  double seconds;
+} GraftKernelTime;
+
+typedef void (*GraftProfiler)(void *data, const GraftKernelTime *time);
+
+/* A tensor that belongs to the caller, and shares memory with no other. */
+typedef struct GraftResult GraftResult;
 
 typedef struct GraftCallOptions {
   size_t struct_size;
   const GraftCancelFlag *cancel;
   /* Filled in whether or not the call succeeds. */
   GraftStatistics *statistics;
+  /* Hears of each kernel, on the calling thread, before the call returns. The
+   * device then runs one kernel at a time. */
+  GraftProfiler profiler;
+  void *profiler_data;
+  /* Lets a Vulkan module leave its results on the device. */
+  bool keep_on_device;
+  /* Null, or a place for each input. Where that is not null, the input is that
+   * result of an earlier call, of any module, and its GraftTensor is ignored.
+   * A result that is on this module's device is used where it is. */
+  const GraftResult *const *input_results;
 } GraftCallOptions;
-
-/* A tensor that belongs to the caller, and shares memory with no other. */
-typedef struct GraftResult GraftResult;
 
 /* Borrows `inputs` until it returns, and never writes to them. `results` has a
  * place for each output, all null after a failure. `options` may be null. */
@@ -226,10 +277,14 @@ graft_call(const GraftFunction *function, const GraftTensor *inputs,
            size_t input_count, GraftResult **results, size_t result_count,
            const GraftCallOptions *options);
 
-/* Both live as long as the result. The data is aligned to 64 bytes. */
+/* Both live as long as the result. The data is aligned to 64 bytes. After a
+ * call with `keep_on_device` it may be null: use graft_result_read. */
 GRAFT_RUNTIME_API const GraftTensor *
 graft_result_tensor(const GraftResult *result);
 GRAFT_RUNTIME_API void *graft_result_mutable_data(GraftResult *result);
+/* Copies the elements to `destination`, wherever they are. */
+GRAFT_RUNTIME_API GraftError *graft_result_read(const GraftResult *result,
+                                                void *destination);
 /* The module's later calls reuse the memory. */
 GRAFT_RUNTIME_API void graft_result_free(GraftResult *result);
 

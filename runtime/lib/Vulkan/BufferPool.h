@@ -10,13 +10,16 @@
 
 namespace graft::runtime::vulkan {
 
-/// A released range may be reused at once, since a stream's commands run in
-/// order. Memory may be freed only while no command refers to it.
+/// A released range may be reused at once, since a queue orders the commands
+/// that touch it. Memory may be freed only while no command refers to it.
+///
+/// Calls that ask for the same sizes get the same ranges, which is what lets
+/// their command buffers be reused.
 class BufferPool {
 public:
-  BufferPool(const Device &device, GraftStatistics &statistics)
-      : device(device), statistics(statistics),
-        slabs(device, Placement::Device, statistics) {}
+  BufferPool(Memory &memory, GraftStatistics &statistics)
+      : memory(memory), statistics(statistics) {}
+  ~BufferPool();
 
   /// Returns null if no idle range fits.
   const Range *reuse(uint64_t bytes);
@@ -25,9 +28,11 @@ public:
   void release(const Range *range);
   /// Fails if the range's capacity is too small.
   static bool resize(const Range *range, uint64_t bytes);
+  /// Gives up a live range for good.
+  Allocation detach(const Range *range);
 
   bool isHoarding() const {
-    return runtime::isHoarding(dedicatedBytes, peakLiveBytes);
+    return runtime::isHoarding(heldBytes, peakLiveBytes);
   }
   /// Frees memory.
   void dropIdle();
@@ -36,22 +41,29 @@ public:
 
 private:
   struct Entry : Range {
-    /// Empty for a small range, which is part of a slab.
-    std::optional<Allocation> dedicated;
-    unsigned sizeClass = 0;
+    uint64_t getCapacity() const { return allocation.getRange().bytes; }
+
+    Allocation allocation;
+    unsigned sizeClass;
     bool live = false;
     bool usedInCall = false;
+    bool detached = false;
   };
 
+  static Entry &getEntry(const Range *range) {
+    return *static_cast<Entry *>(const_cast<Range *>(range));
+  }
   template <typename Predicate>
   void freeEntriesIf(Predicate shouldFree);
 
-  const Device &device;
+  Memory &memory;
   GraftStatistics &statistics;
-  Slabs slabs;
+  /// The oldest comes first.
   std::vector<std::unique_ptr<Entry>> entries;
   std::array<std::vector<Entry *>, sizeClassCount> idle;
-  uint64_t dedicatedBytes = 0;
+  /// The entries of each class, live or idle.
+  std::array<size_t, sizeClassCount> counts = {};
+  uint64_t heldBytes = 0;
   uint64_t liveBytes = 0;
   uint64_t peakLiveBytes = 0;
 };

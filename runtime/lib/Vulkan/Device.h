@@ -1,53 +1,53 @@
-// Finding and opening a Vulkan device.
+// An open Vulkan device, and the objects made from it.
 
 #ifndef GRAFT_RUNTIME_VULKAN_DEVICE_H
 #define GRAFT_RUNTIME_VULKAN_DEVICE_H
 
 #include "Vulkan/Features.h"
+#include "Vulkan/Instance.h"
 
+#include <atomic>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <utility>
 
 namespace graft::runtime::vulkan {
 
-/// Throws unless `result` is a success. `action` completes "Vulkan cannot".
-void check(VkResult result, const char *action);
-
-/// Whether this process was forked from one that had started Vulkan. Drivers
-/// do not survive that, and their objects must not even be destroyed.
-bool isDriverInherited();
+class Memory;
 
 /// An open device with one compute queue. Thread-safe.
 class Device : public VolkDeviceTable {
 public:
-  /// Loads Vulkan on first use. All who ask for one device share it.
+  /// All who ask for one device share it, until it is lost.
   static std::shared_ptr<Device> open(std::optional<size_t> number);
 
-  explicit Device(VkPhysicalDevice physical);
+  explicit Device(const PhysicalDevice &physical);
   ~Device();
 
   VkDevice getHandle() const { return handle; }
-  const char *getName() const { return properties.deviceName; }
-  const VkPhysicalDeviceLimits &getLimits() const { return properties.limits; }
+  const PhysicalDevice &getPhysical() const { return physical; }
+  const char *getName() const { return physical.description.name; }
+  const VkPhysicalDeviceLimits &getLimits() const {
+    return physical.properties.limits;
+  }
   const Features &getFeatures() const { return features; }
-  uint32_t getQueueFamily() const { return queueFamily; }
+  Memory &getMemory() const { return *memory; }
 
-  /// The first memory type among `allowed`, a mask, that has `flags`.
-  std::optional<uint32_t> findMemoryType(uint32_t allowed,
-                                         VkMemoryPropertyFlags flags) const;
+  /// As the function of the same name, but remembers a loss.
+  void check(VkResult result, const char *action) const;
+  /// A lost device never works again, and what its memory held is gone.
+  bool isLost() const { return lost; }
 
   void submit(VkCommandBuffer commands, VkFence fence);
 
 private:
+  const PhysicalDevice &physical;
   Features features;
-  VkPhysicalDeviceProperties properties = {};
-  VkPhysicalDeviceMemoryProperties memory = {};
-  uint32_t queueFamily;
+  std::unique_ptr<Memory> memory;
   VkDevice handle = VK_NULL_HANDLE;
   VkQueue queue = VK_NULL_HANDLE;
   std::mutex queueMutex;
+  mutable std::atomic<bool> lost = false;
 };
 
 /// Owns an object of a device. `destroy` is the member of Device that ends it.
@@ -57,16 +57,20 @@ public:
   explicit Owned(const Device &device) : device(device) {}
   Owned(Owned &&other) noexcept
       : device(other.device), handle(std::exchange(other.handle, Handle())) {}
-  ~Owned() {
+  ~Owned() { reset(); }
+
+  void reset() {
     if (handle)
-      (device.*destroy)(device.getHandle(), handle, nullptr);
+      (device.*destroy)(device.getHandle(), std::exchange(handle, Handle()),
+                        nullptr);
   }
 
   /// Makes the object with `function`, one of the device's vkCreate functions.
   template <typename Function, typename Info>
   void create(Function function, const Info &info, const char *action) {
     Handle created = {};
-    check(function(device.getHandle(), &info, nullptr, &created), action);
+    device.check(function(device.getHandle(), &info, nullptr, &created),
+                 action);
     handle = created;
   }
 

@@ -31,11 +31,13 @@ Features::Features(VkPhysicalDevice device) {
   vkGetPhysicalDeviceProperties2(device, &properties);
 }
 
-const char *Features::findMissing(std::span<const uint32_t> code) const {
+std::optional<Features::Missing>
+Features::findMissing(std::span<const uint32_t> code) const {
   struct Capability {
     uint32_t number;
     const char *feature;
     VkBool32 present;
+    bool isInMinimalProfile = false;
   };
   auto hasSubgroups = [&](VkSubgroupFeatureFlags operations) -> VkBool32 {
     return (subgroups.supportedStages & VK_SHADER_STAGE_COMPUTE_BIT) &&
@@ -54,9 +56,9 @@ const char *Features::findMissing(std::span<const uint32_t> code) const {
       {4433, "storageBuffer16BitAccess", version11.storageBuffer16BitAccess},
       {4448, "storageBuffer8BitAccess", version12.storageBuffer8BitAccess},
       {4465, "shaderDenormFlushToZeroFloat32",
-       floatControls.shaderDenormFlushToZeroFloat32},
+       floatControls.shaderDenormFlushToZeroFloat32, true},
       {4466, "shaderSignedZeroInfNanPreserveFloat32",
-       floatControls.shaderSignedZeroInfNanPreserveFloat32},
+       floatControls.shaderSignedZeroInfNanPreserveFloat32, true},
   });
 
   // The OpCapability instructions, two words each, follow the header.
@@ -66,8 +68,8 @@ const char *Features::findMissing(std::span<const uint32_t> code) const {
        word + 1 < code.size() && code[word] == opCapability; word += 2)
     for (const Capability &capability : capabilities)
       if (capability.number == code[word + 1] && !capability.present)
-        return capability.feature;
-  return nullptr;
+        return Missing{capability.feature, capability.isInMinimalProfile};
+  return std::nullopt;
 }
 
 } // namespace graft::runtime::vulkan

@@ -3,6 +3,7 @@
 #ifndef GRAFT_RUNTIME_VULKAN_FEATURES_H
 #define GRAFT_RUNTIME_VULKAN_FEATURES_H
 
+#include <optional>
 #include <span>
 #include <volk.h>
 
@@ -18,8 +19,13 @@ public:
   /// Enables them, as VkDeviceCreateInfo's pNext.
   const void *getChain() const { return &core; }
 
-  /// Names a feature that the SPIR-V needs and the device lacks, or is null.
-  const char *findMissing(std::span<const uint32_t> code) const;
+  struct Missing {
+    const char *name;
+    /// Whether code for the minimal profile may need it too.
+    bool isInMinimalProfile;
+  };
+  /// Finds a feature that the SPIR-V needs and the device lacks.
+  std::optional<Missing> findMissing(std::span<const uint32_t> code) const;
 
 private:
   VkPhysicalDeviceVulkan12Features version12 = {

@@ -4,7 +4,6 @@
 #define GRAFT_RUNTIME_VULKAN_MEMORY_H
 
 #include "Vulkan/Device.h"
-#include "graft/runtime.h"
 
 #include <vector>
 
@@ -17,63 +16,89 @@ enum class Placement : uint8_t {
   Staging
 };
 
-/// Part of a VkBuffer. The memory extends at least to `getBoundBytes`.
+constexpr uint64_t divideUp(uint64_t dividend, uint64_t divisor) {
+  return dividend / divisor + (dividend % divisor != 0);
+}
+
+constexpr uint64_t roundUp(uint64_t bytes, uint64_t multiple) {
+  return divideUp(bytes, multiple) * multiple;
+}
+
+/// Shaders may reach any element through the 128-bit vector that holds it.
+inline constexpr uint64_t vectorBytes = 16;
+
+/// Part of a VkBuffer.
 struct Range {
-  /// What a shader sees. A binding cannot be empty, and a shader may reach
-  /// elements through the 128-bit vector that holds them.
-  uint64_t getBoundBytes() const { return bytes ? (bytes + 15) / 16 * 16 : 16; }
+  Range slice(uint64_t start, uint64_t count) const {
+    return {buffer, offset + start, count};
+  }
+  /// What a shader sees of a whole allocation. A binding cannot be empty.
+  Range pad() const {
+    return slice(0, bytes ? roundUp(bytes, vectorBytes) : vectorBytes);
+  }
+  bool operator==(const Range &) const = default;
 
   VkBuffer buffer = VK_NULL_HANDLE;
   uint64_t offset = 0;
   uint64_t bytes = 0;
-  /// The range's start, for staging memory alone.
-  std::byte *mapped = nullptr;
 };
 
-/// One VkBuffer with memory of its own.
+class Allocation;
+
+/// Cuts allocations from a few large blocks, since drivers allocate slowly and
+/// may allow only 4096 allocations. Thread-safe.
+class Memory {
+public:
+  explicit Memory(const Device &device);
+  ~Memory();
+
+  /// The range is aligned for a binding, and has room for its padding.
+  Allocation allocate(Placement placement, uint64_t bytes,
+                      GraftStatistics &statistics);
+  /// Gives the blocks that are empty back to the driver.
+  void trim();
+
+  /// The most that one tensor may take.
+  uint64_t getMaxBytes() const { return maxBytes; }
+  uint64_t getAlignment() const { return alignment; }
+  /// Changes whenever a VkBuffer is destroyed, after which a new one may have
+  /// the same handle.
+  uint64_t getGeneration() const { return generation; }
+
+private:
+  friend class Allocation;
+  struct Block;
+
+  Block &addBlock(Placement placement, uint64_t bytes);
+  void dropEmptyBlocks();
+
+  const Device &device;
+  uint64_t maxBytes, alignment;
+  std::mutex mutex;
+  std::vector<std::unique_ptr<Block>> blocks;
+  std::atomic<uint64_t> generation = 0;
+};
+
+/// Owns a range. No command may still refer to it when it is destroyed.
 class Allocation {
 public:
-  Allocation(const Device &device, Placement placement, uint64_t bytes);
+  Allocation(Allocation &&other) noexcept
+      : memory(other.memory), block(std::exchange(other.block, nullptr)),
+        range(other.range) {}
+  ~Allocation();
 
-  Range getRange(uint64_t offset, uint64_t bytes) const {
-    return {buffer.get(), offset, bytes, mapped ? mapped + offset : nullptr};
-  }
-  uint64_t getCapacity() const { return capacity; }
-
-private:
-  Owned<VkDeviceMemory, &Device::vkFreeMemory> memory;
-  Owned<VkBuffer, &Device::vkDestroyBuffer> buffer;
-  uint64_t capacity;
-  std::byte *mapped = nullptr;
-};
-
-/// Cuts ranges one after another from a few large allocations, since drivers
-/// allocate slowly and may allow only 4096 allocations.
-class Slabs {
-public:
-  static constexpr uint64_t slabBytes = uint64_t{4} << 20;
-
-  Slabs(const Device &device, Placement placement, GraftStatistics &statistics)
-      : device(device), placement(placement), statistics(statistics) {}
-
-  /// The range is aligned for any binding.
-  Range take(uint64_t bytes);
-  uint64_t getTakenBytes() const { return takenBytes; }
-  /// Takes every range back, and keeps the memory.
-  void rewind() { current = used = takenBytes = 0; }
-  void clear() {
-    rewind();
-    slabs.clear();
-  }
+  const Range &getRange() const { return range; }
+  /// The range's start, for staging memory alone.
+  std::byte *getMapped() const;
 
 private:
-  const Device &device;
-  Placement placement;
-  GraftStatistics &statistics;
-  std::vector<Allocation> slabs;
-  size_t current = 0;
-  uint64_t used = 0;
-  uint64_t takenBytes = 0;
+  friend class Memory;
+  Allocation(Memory &memory, Memory::Block &block, Range range)
+      : memory(memory), block(&block), range(range) {}
+
+  Memory &memory;
+  Memory::Block *block;
+  Range range;
 };
 
 } // namespace graft::runtime::vulkan

@@ -13,28 +13,35 @@ static uint32_t countBindings(const GraftShader &shader) {
 }
 
 void checkFits(const GraftShader &shader, const Device &device) {
-  auto lacking = [&](const auto &...need) {
-    return Error(
-        GRAFT_ERROR_DEVICE, "node '", shader.node, "' needs ", need...,
-        ", which the device '", device.getName(),
-        "' lacks; choose another device, or compile with --target=cpu");
+  auto lacking = [&](bool minimalHelps, const auto &...need) {
+    return Error(GRAFT_ERROR_DEVICE, "node '", shader.node, "' needs ", need...,
+                 ", which the device '", device.getName(),
+                 "' lacks; choose another device, or compile with ",
+                 minimalHelps ? "--vulkan-profile=minimal" : "--target=cpu");
   };
-  if (const char *feature = device.getFeatures().findMissing(
-          {shader.code, shader.code_bytes / sizeof(uint32_t)}))
-    throw lacking("the Vulkan feature ", feature);
+  if (std::optional<Features::Missing> missing =
+          device.getFeatures().findMissing(
+              {shader.code, shader.code_bytes / sizeof(uint32_t)}))
+    throw lacking(!missing->isInMinimalProfile, "the Vulkan feature ",
+                  missing->name);
 
   const VkPhysicalDeviceLimits &limits = device.getLimits();
-  if (countBindings(shader) > limits.maxPerStageDescriptorStorageBuffers)
-    throw lacking("bindings for ", countBindings(shader), " storage buffers");
   if (shader.workgroup_size > std::min(limits.maxComputeWorkGroupInvocations,
                                        limits.maxComputeWorkGroupSize[0]))
-    throw lacking("workgroups of ", shader.workgroup_size);
+    throw lacking(true, "workgroups of ", shader.workgroup_size);
   if (shader.shared_bytes > limits.maxComputeSharedMemorySize)
-    throw lacking(shader.shared_bytes, " bytes of shared memory");
+    throw lacking(false, shader.shared_bytes, " bytes of shared memory");
+  if (countBindings(shader) >
+      std::min({limits.maxPerStageDescriptorStorageBuffers,
+                limits.maxDescriptorSetStorageBuffers,
+                limits.maxPerStageResources}))
+    throw lacking(false, "bindings for ", countBindings(shader),
+                  " storage buffers");
 }
 
-Pipeline::Pipeline(const Device &device, const GraftShader &shader)
-    : setLayout(device), layout(device), pipeline(device) {
+Pipeline::Pipeline(const Device &device, const GraftShader &shader,
+                   VkPipelineCache cache)
+    : shader(shader), setLayout(device), layout(device), pipeline(device) {
   std::vector<VkDescriptorSetLayoutBinding> bindings(countBindings(shader));
   for (uint32_t binding = 0; binding < bindings.size(); ++binding)
     bindings[binding] = {binding, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1,
@@ -70,13 +77,14 @@ Pipeline::Pipeline(const Device &device, const GraftShader &shader)
               action.c_str());
   auto createPipeline = [&](VkDevice handle, auto *info, auto allocator,
                             VkPipeline *created) {
-    return device.vkCreateComputePipelines(handle, VK_NULL_HANDLE, 1, info,
-                                           allocator, created);
+    return device.vkCreateComputePipelines(handle, cache, 1, info, allocator,
+                                           created);
   };
   pipeline.create(
       createPipeline,
       VkComputePipelineCreateInfo{
           .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+          .flags = VK_PIPELINE_CREATE_DISPATCH_BASE_BIT,
           .stage = {.sType =
                         VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                     .stage = VK_SHADER_STAGE_COMPUTE_BIT,

@@ -8,6 +8,9 @@
 
 namespace graft::runtime::vulkan {
 
+static_assert(GRAFT_MAX_PUSH_WORDS * sizeof(uint32_t) <= 128,
+              "the least that maxPushConstantsSize may be");
+
 inline bool usesPushConstants(const GraftShader &shader) {
   return shader.word_count > 0 && shader.word_count <= GRAFT_MAX_PUSH_WORDS;
 }
@@ -21,13 +24,16 @@ void checkFits(const GraftShader &shader, const Device &device);
 
 class Pipeline {
 public:
-  Pipeline(const Device &device, const GraftShader &shader);
+  Pipeline(const Device &device, const GraftShader &shader,
+           VkPipelineCache cache);
 
+  const GraftShader &getShader() const { return shader; }
   VkPipeline getHandle() const { return pipeline.get(); }
   VkPipelineLayout getLayout() const { return layout.get(); }
   VkDescriptorSetLayout getSetLayout() const { return setLayout.get(); }
 
 private:
+  const GraftShader &shader;
   Owned<VkDescriptorSetLayout, &Device::vkDestroyDescriptorSetLayout> setLayout;
   Owned<VkPipelineLayout, &Device::vkDestroyPipelineLayout> layout;
   Owned<VkPipeline, &Device::vkDestroyPipeline> pipeline;

@@ -5,30 +5,49 @@
 
 #include "Vulkan/Memory.h"
 #include "Vulkan/Pipeline.h"
+#include "Vulkan/PipelineCache.h"
 
 namespace graft::runtime::vulkan {
 
 /// A module's weights and pipelines, which its calls share. Thread-safe.
 class Program {
 public:
-  /// Checks that the device can run the shaders, and uploads the constants.
+  /// Checks that the device can run the shaders, and uploads the weights.
   Program(std::shared_ptr<Device> opened, std::span<const GraftShader> shaders,
-          std::span<const std::span<const std::byte>> hostConstants);
+          std::span<const std::span<const std::byte>> hostWeights);
+  ~Program();
 
-  Device &getDevice() const { return *device; }
-  const GraftShader &getShader(size_t index) const { return shaders[index]; }
-  const Range &getConstant(size_t index) const { return constants[index]; }
+  const std::shared_ptr<Device> &getDevice() const { return device; }
+  /// Null for one that is too large for the device.
+  const Range *getWeight(size_t index) const {
+    return weights[index].buffer ? &weights[index] : nullptr;
+  }
+  /// Whether a tensor may be on the device alone as a call starts or ends. Code
+  /// without shaders takes the host's copy of its inputs for granted.
+  bool canHold(uint64_t bytes) const {
+    return !shaders.empty() && bytes <= device->getMemory().getMaxBytes();
+  }
+
   /// Compiles the shader on first use.
-  const Pipeline &getPipeline(size_t index);
+  const Pipeline &getPipeline(size_t index) {
+    const Pipeline *pipeline = compiled[index].load(std::memory_order_acquire);
+    return pipeline ? *pipeline : compile(index);
+  }
+  void saveNewPipelines() noexcept;
 
 private:
+  void upload(std::span<const std::span<const std::byte>> hostWeights);
+  const Pipeline &compile(size_t index);
+
   std::shared_ptr<Device> device;
   std::span<const GraftShader> shaders;
-  /// Loading belongs to no call.
-  GraftStatistics unreported = {};
-  Slabs weights;
-  std::vector<Range> constants;
+  std::vector<Allocation> allocations;
+  std::vector<Range> weights;
+  std::vector<std::atomic<const Pipeline *>> compiled;
+  std::atomic<bool> hasNewPipelines = false;
+  /// Guards the two below.
   std::mutex pipelineMutex;
+  PipelineCache cache;
   std::vector<std::unique_ptr<Pipeline>> pipelines;
 };
 

@@ -1,63 +1,19 @@
 #include "Vulkan/Stream.h"
 
 #include "Error.h"
-#include "Vulkan/Program.h"
-
-#include <cstring>
 
 namespace graft::runtime::vulkan {
 
-Stream::Stream(Program &program, GraftStatistics &statistics)
-    : program(program), statistics(statistics),
-      pool(program.getDevice(), statistics),
-      batches{Batch(program.getDevice(), statistics),
-              Batch(program.getDevice(), statistics)} {}
-
-//===----------------------------------------------------------------------===//
-// Submitting and waiting
-//===----------------------------------------------------------------------===//
-
-void Stream::wait(Batch &batch) {
-  batch.wait();
-  if (errorWords[0] == 0)
-    return;
-  std::array<int64_t, GRAFT_ERROR_WORDS / 2 - 1> values;
-  std::memcpy(values.data(), &errorWords[2], sizeof(values));
-  const GraftShader &shader = program.getShader(errorWords[0] - 1);
-  throw makeCheckError(shader.node, shader.error_format, values.data());
-}
-
-void Stream::submit() {
-  if (!recording->isRecording())
-    return;
-  if (std::exchange(mayFail, false))
-    recording->download(*errorBuffer, errorWords.data());
-  recording->submit();
-  std::swap(recording, running);
-  wait(*recording);
-}
-
-Batch &Stream::getBatch() {
-  if (recording->isFull())
-    submit();
-  return *recording;
-}
-
-void Stream::finish() {
-  submit();
-  wait(*running);
-}
+Stream::Stream(std::shared_ptr<Program> shared, GraftStatistics &statistics)
+    : program(std::move(shared)), memory(program->getDevice()->getMemory()),
+      statistics(statistics), pool(memory, statistics),
+      queue(*program->getDevice(), statistics) {}
 
 void Stream::endCall() {
-  for (Batch &batch : batches)
-    batch.discard();
-  // The same batch comes first in each call, so its staging memory is warm.
-  recording = &batches.front();
-  running = &batches.back();
+  queue.discard();
+  kept.clear();
   pool.endCall();
-  errorBuffer = nullptr;
-  mayFail = false;
-  errorWords[0] = 0;
+  program->saveNewPipelines();
 }
 
 //===----------------------------------------------------------------------===//
@@ -65,32 +21,35 @@ void Stream::endCall() {
 //===----------------------------------------------------------------------===//
 
 void Stream::checkRange(uint64_t bytes) const {
-  const Device &device = program.getDevice();
-  uint32_t limit = device.getLimits().maxStorageBufferRange / 16 * 16;
-  if (bytes > limit)
+  if (bytes > memory.getMaxBytes()) [[unlikely]]
     throw Error(GRAFT_ERROR_OUT_OF_MEMORY, "a tensor needs ",
                 bytes >= INT64_MAX ? "over " : "", bytes,
-                " bytes, and the device '", device.getName(),
-                "' allows at most ", limit,
+                " bytes, and the device '", program->getDevice()->getName(),
+                "' allows at most ", memory.getMaxBytes(),
                 " in a buffer; use smaller inputs, or compile with "
                 "--target=cpu");
+}
+
+template <typename Allocate>
+auto Stream::retryWithoutIdleMemory(Allocate allocate) {
+  if (!pool.isHoarding()) {
+    try {
+      return allocate();
+    } catch (const Error &error) {
+      if (error.getCode() != GRAFT_ERROR_OUT_OF_MEMORY)
+        throw;
+    }
+  }
+  queue.drain();
+  pool.dropIdle();
+  return allocate();
 }
 
 const Range *Stream::allocate(uint64_t bytes) {
   checkRange(bytes);
   if (const Range *range = pool.reuse(bytes))
     return range;
-  if (!pool.isHoarding()) {
-    try {
-      return pool.grow(bytes);
-    } catch (const Error &error) {
-      if (error.getCode() != GRAFT_ERROR_OUT_OF_MEMORY)
-        throw;
-    }
-  }
-  finish();
-  pool.dropIdle();
-  return pool.grow(bytes);
+  return retryWithoutIdleMemory([&] { return pool.grow(bytes); });
 }
 
 bool Stream::resize(const Range *range, uint64_t bytes) {
@@ -100,34 +59,30 @@ bool Stream::resize(const Range *range, uint64_t bytes) {
 
 void Stream::copy(const Buffer &source, const Range &destination) {
   uint64_t bytes = std::min(source.bytes, destination.bytes);
-  Range target = {destination.buffer, destination.offset, bytes};
-  if (!source.device)
-    upload(source.data, target);
-  else if (bytes > 0)
-    getBatch().copy({source.device->buffer, source.device->offset, bytes},
-                    target);
+  if (source.device)
+    queue.copy(source.device->slice(0, bytes), destination.slice(0, bytes));
+  else
+    queue.upload(source.data, destination.slice(0, bytes));
 }
 
-/// The part of `range` from `done` that one slab of staging memory can carry.
-static Range getPiece(const Range &range, uint64_t done) {
-  return {range.buffer, range.offset + done,
-          std::min(range.bytes - done, Slabs::slabBytes)};
-}
-
-void Stream::upload(const void *source, const Range &destination) {
-  for (uint64_t done = 0; done < destination.bytes; done += Slabs::slabBytes)
-    getBatch().upload(static_cast<const std::byte *>(source) + done,
-                      getPiece(destination, done));
-  statistics.uploaded_bytes += destination.bytes;
-}
-
-void Stream::download(const Range &source, uint64_t offset, uint64_t bytes,
-                      void *destination) {
-  Range wanted = {source.buffer, source.offset + offset, bytes};
-  for (uint64_t done = 0; done < bytes; done += Slabs::slabBytes)
-    getBatch().download(getPiece(wanted, done),
-                        static_cast<std::byte *>(destination) + done);
-  statistics.downloaded_bytes += bytes;
+std::shared_ptr<const Resident> Stream::keep(const Buffer &source,
+                                             uint64_t bytes, bool mayTake) {
+  // Copying a small tensor leaves the pool as it was, so that the next call can
+  // reuse this one's command buffers.
+  constexpr uint64_t mostCopiedBytes = uint64_t{1} << 20;
+  bool takes = mayTake && bytes > mostCopiedBytes;
+  auto allocate = [&] {
+    return memory.allocate(Placement::Device, bytes, statistics);
+  };
+  // Commands refer to the memory already, so nothing may fail once it is taken.
+  kept.reserve(std::bit_ceil(kept.size() + 1));
+  kept.push_back(Resident::create(program->getDevice(),
+                                  takes ? pool.detach(source.device)
+                                        : retryWithoutIdleMemory(allocate),
+                                  bytes));
+  if (!takes)
+    copy(source, kept.back()->getRange());
+  return kept.back();
 }
 
 //===----------------------------------------------------------------------===//
@@ -136,67 +91,68 @@ void Stream::download(const Range &source, uint64_t offset, uint64_t bytes,
 
 const Range &Stream::getDeviceCopy(GraftBuffer *buffer) {
   auto &full = *static_cast<Buffer *>(buffer);
-  // Constants have not passed through `allocate`.
-  checkRange(full.bytes);
   if (!full.device) {
     full.device = allocate(full.bytes);
-    upload(full.data, *full.device);
+    queue.upload(full.data, *full.device);
   }
   return *full.device;
 }
 
-const Range &Stream::getErrorBuffer() {
-  if (!errorBuffer) {
-    errorBuffer = allocate(sizeof(errorWords));
-    getBatch().zero(*errorBuffer);
-  }
-  return *errorBuffer;
-}
+/// A dispatch with more work than this is cut into parts, lest a watchdog end
+/// it. Each part keeps enough workgroups to fill a large GPU.
+static constexpr uint64_t mostWork = 32 * Queue::fullWork;
+static constexpr uint64_t leastPartGroups = 1024;
 
-static uint64_t divideUp(uint64_t dividend, uint64_t divisor) {
-  return (dividend - 1) / divisor + 1;
-}
-
-static Batch::Grid chooseGrid(const GraftShader &shader, uint64_t invocations,
-                              const VkPhysicalDeviceLimits &limits) {
+/// Lays out the workgroups in at least one row for each part.
+static Grid chooseGrid(const char *node, const GraftShader &shader,
+                       uint64_t invocations, uint64_t parts,
+                       const VkPhysicalDeviceLimits &limits) {
   uint64_t groups = divideUp(invocations, shader.workgroup_size);
-  uint64_t rows = divideUp(groups, limits.maxComputeWorkGroupCount[0]);
+  const uint32_t *most = limits.maxComputeWorkGroupCount;
+  parts = std::min<uint64_t>({parts, groups / leastPartGroups, most[1]});
+  uint64_t rows = std::max(parts, divideUp(groups, most[0]));
   uint64_t columns = divideUp(groups, rows);
   // Shaders number their invocations in 32 bits, the spare ones too.
-  if (rows > limits.maxComputeWorkGroupCount[1] ||
-      rows * columns * shader.workgroup_size > UINT32_MAX)
-    throw Error(GRAFT_ERROR_DEVICE, "node '", shader.node, "' needs ",
-                invocations,
+  if (rows > most[1] || rows * columns * shader.workgroup_size > UINT32_MAX)
+    throw Error(GRAFT_ERROR_DEVICE, "node '", node, "' needs ", invocations,
                 " invocations, more than one dispatch allows; use smaller "
                 "inputs, or compile with --target=cpu");
   return {static_cast<uint32_t>(columns), static_cast<uint32_t>(rows)};
 }
 
-void Stream::dispatch(int64_t shaderNumber, GraftBuffer *const *buffers,
-                      const uint32_t *words, int64_t invocations) {
+void Stream::dispatch(const char *node, int64_t shaderNumber,
+                      GraftBuffer *const *buffers, const uint32_t *words,
+                      int64_t invocations, int64_t work) {
   if (invocations <= 0)
     return;
-  const GraftShader &shader = program.getShader(shaderNumber);
-  Batch::Grid grid =
-      chooseGrid(shader, invocations, program.getDevice().getLimits());
-  const Pipeline &pipeline = program.getPipeline(shaderNumber);
+  const Pipeline &pipeline = program->getPipeline(shaderNumber);
+  const GraftShader &shader = pipeline.getShader();
+  uint64_t operations = std::max(work, invocations);
+  uint64_t parts = divideUp(operations, mostWork);
+  Grid grid = chooseGrid(node, shader, invocations, parts,
+                         program->getDevice()->getLimits());
 
   bindings.clear();
   for (GraftBuffer *buffer : std::span(buffers, shader.buffer_count))
-    bindings.push_back(getDeviceCopy(buffer));
-  const Range *errors = shader.error_format ? &getErrorBuffer() : nullptr;
-
-  // Nothing below may change batch, since staged words belong to theirs.
-  Batch &batch = getBatch();
-  std::span scalars(words, shader.word_count);
-  if (usesWordBuffer(shader))
-    bindings.push_back(batch.stage(words, scalars.size_bytes()));
-  if (errors) {
-    bindings.push_back(*errors);
-    mayFail = true;
+    bindings.push_back(getDeviceCopy(buffer).pad());
+  std::span pushed(words, shader.word_count);
+  Buffer spilled = Buffer::borrow(words, pushed.size_bytes());
+  if (usesWordBuffer(shader)) {
+    bindings.push_back(getDeviceCopy(&spilled).pad());
+    pushed = {};
   }
-  batch.dispatch(pipeline, bindings,
-                 usesPushConstants(shader) ? scalars : scalars.first(0), grid);
+
+  if (parts == 1) [[likely]] {
+    queue.dispatch(node, pipeline, bindings, pushed, grid, operations);
+  } else {
+    auto step = static_cast<uint32_t>(divideUp(grid.rows, parts));
+    for (uint32_t row = 0; row < grid.rows; row += step)
+      queue.dispatch(node, pipeline, bindings, pushed,
+                     {grid.columns, std::min(step, grid.rows - row), row},
+                     Queue::fullWork);
+  }
+  if (spilled.device)
+    release(spilled.device);
 }
 
 } // namespace graft::runtime::vulkan

@@ -4,19 +4,20 @@
 #define GRAFT_RUNTIME_VULKAN_STREAM_H
 
 #include "Buffer.h"
-#include "Vulkan/Batch.h"
 #include "Vulkan/BufferPool.h"
+#include "Vulkan/Program.h"
+#include "Vulkan/Queue.h"
+#include "Vulkan/Resident.h"
 
 namespace graft::runtime::vulkan {
 
-class Program;
-
-/// Runs commands in order. It records into one batch while the other runs, so
-/// the host waits only for data, or when it is a whole batch ahead. Whatever
-/// waits throws if a shader's check has failed.
+/// Joins the buffers of generated code to a pool and a queue.
 class Stream {
 public:
-  Stream(Program &program, GraftStatistics &statistics);
+  Stream(std::shared_ptr<Program> shared, GraftStatistics &statistics);
+
+  const Program &getProgram() const { return *program; }
+  Queue &getQueue() { return queue; }
 
   const Range *allocate(uint64_t bytes);
   void release(const Range *range) { pool.release(range); }
@@ -24,45 +25,35 @@ public:
   bool resize(const Range *range, uint64_t bytes);
   /// Copies as much of `source`, wherever it lives, as `destination` holds.
   void copy(const Buffer &source, const Range &destination);
+  /// Makes the first `bytes` of `source` outlast the call. With `mayTake`, it
+  /// may take over the memory, so `source` must be neither used nor released.
+  std::shared_ptr<const Resident> keep(const Buffer &source, uint64_t bytes,
+                                       bool mayTake);
 
-  void zero(const Range &range) { getBatch().zero(range); }
-
-  /// Has read `source` when it returns.
-  void upload(const void *source, const Range &destination);
-  /// Has written `destination` when `finish` returns.
-  void download(const Range &source, uint64_t offset, uint64_t bytes,
-                void *destination);
   /// The service of the same name in abi.h.
-  void dispatch(int64_t shaderNumber, GraftBuffer *const *buffers,
-                const uint32_t *words, int64_t invocations);
+  void dispatch(const char *node, int64_t shaderNumber,
+                GraftBuffer *const *buffers, const uint32_t *words,
+                int64_t invocations, int64_t work);
 
   /// Waits for all commands.
-  void finish();
+  void finish() { queue.finish(); }
   /// Drops the commands that a failed call left, and releases every range.
   void endCall();
 
 private:
-  Batch &getBatch();
-  void submit();
-  void wait(Batch &batch);
   const Range &getDeviceCopy(GraftBuffer *buffer);
-  const Range &getErrorBuffer();
   void checkRange(uint64_t bytes) const;
+  template <typename Allocate>
+  auto retryWithoutIdleMemory(Allocate allocate);
 
-  Program &program;
+  std::shared_ptr<Program> program;
+  Memory &memory;
   GraftStatistics &statistics;
-  /// Before the batches, which wait for the device when they are destroyed.
+  /// These two outlive the queue, which waits for the device as it ends.
   BufferPool pool;
-  std::array<Batch, 2> batches;
-  Batch *recording = &batches.front();
-  Batch *running = &batches.back();
+  std::vector<std::shared_ptr<const Resident>> kept;
+  Queue queue;
   std::vector<Range> bindings;
-
-  /// Null until a shader of this call needs it.
-  const Range *errorBuffer = nullptr;
-  /// Whether a shader in the recording batch may write the error buffer.
-  bool mayFail = false;
-  std::array<uint32_t, GRAFT_ERROR_WORDS> errorWords = {};
 };
 
 } // namespace graft::runtime::vulkan

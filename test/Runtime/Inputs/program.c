@@ -172,6 +172,48 @@ FUNCTION(device_loop) {
   return !results[0];
 }
 
+/* Adds the constant to the variable n times, and returns x. */
+FUNCTION(device_advance) {
+  GraftBuffer *const start[] = {inputs[2], inputs[1]};
+  results[0] = retain(X);
+  result_sizes[0] = LENGTH;
+  return device_loop(context, start, &input_sizes[1], &results[1],
+                     &result_sizes[1]);
+}
+
+/* Assigns x to the variable. */
+FUNCTION(assign) {
+  for (int result = 0; result < 2; ++result) {
+    results[result] = retain(X);
+    result_sizes[result] = LENGTH;
+  }
+  return 0;
+}
+
+/* Adds the constant to x into each of n buffers, and returns the last. */
+FUNCTION(device_fan_out) {
+  for (int64_t count = 0; count < N; ++count)
+    if (!(results[0] =
+              add(context, retain(X), LENGTH, context->constants[1], 2)))
+      return 1;
+  result_sizes[0] = LENGTH;
+  return 0;
+}
+
+/* Adds the constant to x twice, and claims that each takes n operations. */
+FUNCTION(device_heavy) {
+  GraftBuffer *sum = CALL(allocate_on_device, LENGTH * 4);
+  results[0] = CALL(allocate_on_device, LENGTH * 4);
+  result_sizes[0] = LENGTH;
+  GraftBuffer *constant = context->constants[1];
+  const uint32_t words[] = {LENGTH, 2};
+  return !sum || !results[0] ||
+         CALL(dispatch, "first", ADD, (GraftBuffer *[]){X, constant, sum},
+              words, LENGTH, N) ||
+         CALL(dispatch, "second", ADD,
+              (GraftBuffer *[]){sum, constant, results[0]}, words, LENGTH, N);
+}
+
 /* Adds a host buffer that holds n to x, reads the last sum back, and returns
  * it. */
 FUNCTION(device_read) {
@@ -246,12 +288,17 @@ static const GraftFunctionRecord functions[] = {
     RECORD(halve, 1),
     RECORD(halve_together, 1),
     RECORD(device_loop, 1),
+    RECORD(device_fan_out, 1),
+    RECORD(device_heavy, 1),
     RECORD(device_read, 1),
     RECORD(device_gather, 1),
     RECORD(device_gather_then_fail, 1),
     RECORD(device_words, 1),
     RECORD(device_allocate, 1),
     {"advance", advance, 2, x_and_n, 1, vectors, 1, first, 1, first},
+    {"device_advance", device_advance, 2, x_and_n, 1, vectors, 1, first, 1,
+     first},
+    {"assign", assign, 2, x_and_n, 1, vectors, 0, NULL, 1, first},
     {"peek", peek, 2, x_and_n, 1, vectors, 1, first},
     {"matrix", count_up, 2, matrix_and_n, 1, vectors},
 };

@@ -1,0 +1,21 @@
+"""Every test runs under Vulkan's validation layer, and leaves the user's caches alone."""
+
+import os
+
+import pytest
+
+os.environ |= {
+    "GRAFT_CACHE_DIR": "",
+    "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
+    "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT",
+    "VK_LAYER_DISABLES": "VK_VALIDATION_FEATURE_DISABLE_SHADER_VALIDATION_CACHE_EXT",
+}
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.passed and "Validation Error" in report.capstdout:
+        report.outcome = "failed"
+        report.longrepr = "Vulkan's validation layer objects; see the captured output."
+    return report
