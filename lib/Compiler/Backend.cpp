@@ -97,8 +97,9 @@ private:
     passes.addPass(createHoistProjectionsPass());
     passes.addPass(createHoistInvariantsPass());
     passes.addPass(tg::createSinkListUpdatesPass());
-    passes.addPass(createTGToLinalgPass(
-        {.indexBits = onVulkan ? 32 : 64, .winograd = !onVulkan}));
+    passes.addPass(createTGToLinalgPass({.indexBits = onVulkan ? 32 : 64,
+                                         .winograd = !onVulkan,
+                                         .gpu = onVulkan}));
   }
 
   void addKernelPhase(OpPassManager &passes) const {

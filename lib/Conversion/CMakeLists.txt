@@ -20,8 +20,11 @@ graft_library(GraftConversion
   TGToLinalg/Random.cpp
   TGToLinalg/Reduction.cpp
   TGToLinalg/Routine.cpp
+  TGToLinalg/Scan.cpp
+  TGToLinalg/Scatter.cpp
   TGToLinalg/Search.cpp
   TGToLinalg/Shape.cpp
+  TGToLinalg/Sort.cpp
   TGToLinalg/Suppression.cpp
   TGToLinalg/TGToLinalg.cpp
   TGToLinalg/Winograd.cpp

@@ -34,11 +34,13 @@ ArrayType getArrayType(Type type) {
                         tensor.getElementType());
 }
 
-/// The types that stand for tensors of `types`: all arrays, then all sizes.
+/// The types that stand for `types`, whose scalars come before their tensors:
+/// the scalars, then all arrays, then all sizes.
 SmallVector<Type> flattenTypes(TypeRange types) {
-  SmallVector<Type> flat = llvm::map_to_vector(
-      types, [](Type type) -> Type { return getArrayType(type); });
-  for (Type type : types)
+  SmallVector<Type> flat = llvm::map_to_vector(types, [](Type type) -> Type {
+    return isTensor(type) ? getArrayType(type) : type;
+  });
+  for (Type type : llvm::make_filter_range(types, isTensor))
     flat.append(cast<ShapedType>(type).getRank(),
                 IndexType::get(type.getContext()));
   return flat;
@@ -70,18 +72,11 @@ public:
   LogicalResult convertRegion(Region &source, Region &target) {
     OpBuilder::InsertionGuard guard(b);
     Block &block = source.front();
-    // The loops of a routine carry scalars.
-    bool takesTensors = llvm::any_of(block.getArgumentTypes(), isTensor);
-    SmallVector<Type> types = takesTensors
-                                  ? flattenTypes(block.getArgumentTypes())
-                                  : SmallVector<Type>(block.getArgumentTypes());
+    SmallVector<Type> types = flattenTypes(block.getArgumentTypes());
     Block *copy =
         b.createBlock(&target, target.end(), types,
                       SmallVector<Location>(types.size(), b.getLoc()));
-    if (takesTensors)
-      unflatten(block.getArguments(), copy->getArguments());
-    else
-      scalars.map(block.getArguments(), copy->getArguments());
+    unflatten(block.getArguments(), copy->getArguments());
     for (Operation &op : block)
       convert(&op);
     return failure(refused);
@@ -108,11 +103,15 @@ private:
     return flat;
   }
 
-  void unflatten(ValueRange tensors, ValueRange flat) {
-    ValueRange sizes = flat.drop_front(tensors.size());
-    for (auto [tensor, array] : llvm::zip(tensors, flat)) {
-      int64_t rank = cast<ShapedType>(tensor.getType()).getRank();
-      set(tensor, array, sizes.take_front(rank));
+  void unflatten(ValueRange sources, ValueRange flat) {
+    ValueRange sizes = flat.drop_front(sources.size());
+    for (auto [source, value] : llvm::zip(sources, flat)) {
+      if (!isTensor(source.getType())) {
+        scalars.map(source, value);
+        continue;
+      }
+      int64_t rank = cast<ShapedType>(source.getType()).getRank();
+      set(source, value, sizes.take_front(rank));
       sizes = sizes.drop_front(rank);
     }
   }
@@ -177,19 +176,13 @@ private:
     llvm::append_range(operands, flatten(tensors));
 
     OperationState state(op->getLoc(), op->getName(), operands,
-                         givesTensors ? flattenTypes(op->getResultTypes())
-                                      : SmallVector<Type>(op->getResultTypes()),
-                         op->getAttrs());
+                         flattenTypes(op->getResultTypes()), op->getAttrs());
     for (Region &region : op->getRegions()) {
       Region *copy = state.addRegion();
       if (!region.empty())
         (void)convertRegion(region, *copy);
     }
-    Operation *copy = b.OpBuilder::create(state);
-    if (givesTensors)
-      unflatten(op->getResults(), copy->getResults());
-    else
-      scalars.map(op->getResults(), copy->getResults());
+    unflatten(op->getResults(), b.OpBuilder::create(state)->getResults());
   }
 
   void convertOp(arith::ConstantOp op) {
@@ -206,19 +199,12 @@ private:
   }
 
   void convertOp(kernel::UseListOp op) {
-    bool givesTensors = llvm::any_of(op.getResultTypes(), isTensor);
     auto call = kernel::UseListOp::create(
-        b,
-        givesTensors ? flattenTypes(op.getResultTypes())
-                     : SmallVector<Type>(op.getResultTypes()),
-        op.getOperationKind(),
+        b, flattenTypes(op.getResultTypes()), op.getOperationKind(),
         llvm::map_to_vector(op.getBuffers(),
                             [&](Value v) { return views.at(v).array; }),
         getScalars(op.getWords()));
-    if (givesTensors)
-      unflatten(op.getResults(), call.getResults());
-    else
-      scalars.map(op.getResults(), call.getResults());
+    unflatten(op.getResults(), call.getResults());
   }
 
   void convertOp(linalg::IndexOp op) {

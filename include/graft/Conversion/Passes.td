@@ -86,6 +86,8 @@ def TGToLinalgPass : Pass<"graft-tg-to-linalg", "::mlir::func::FuncOp"> {
            "The width of the target's indices, which every tensor must fit">,
     Option<"winograd", "winograd", "bool", "false",
            "Use Winograd's algorithm for the convolutions that gain from it">,
+    Option<"gpu", "gpu", "bool", "false",
+           "Scan, sort and scatter in several passes of short invocations">,
   ];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::graft::kernel::KernelDialect",

@@ -210,67 +210,12 @@ void lowerGather(tg::GatherOp op, Lowering &b) {
   });
 }
 
-void lowerScatter(tg::ScatterOp op, Lowering &b) {
-  Tensor input = b.get(op.getInput()), chosen = b.get(op.getIndices());
-  Value rows = input.sizes.front(), count = chosen.sizes.front();
-  Values updateSizes = input.sizes;
-  updateSizes.front() = count;
-  Value width = b.product(ValueRange(input.sizes).drop_front());
-  Tensor updates =
-      b.reshape(b.require(b.get(op.getUpdates()), updateSizes, "updates"),
-                {count, width});
-
-  Int limit = b.toI64(rows);
-  auto isInside = [&](Int index) { return (index >= 0) & (index < limit); };
-  if (!op.getDrop())
-    b.checkElements(chosen, [&](Value element) {
-      Int index = b.toI64(element);
-      b.check(isInside(index), "index {} is not in [0, {})", {index, limit});
-    });
-  auto apply = [&](Value old, Value step, Value column) {
-    Value update = b.read(updates, {step, column});
-    std::optional<tg::Reduction> kind = op.getKind();
-    return kind ? kernel::buildCombine(b, getCombiner(*kind, op.getInput()),
-                                       old, update)
-                : update;
-  };
-
-  if (isTiny({rows, width, count})) {
-    Tensor flat = b.reshape(input, {rows, width});
-    Tensor result =
-        b.generate(input.elementType(), flat.sizes, [&](ValueRange at) {
-          Value element = b.read(flat, at);
-          for (int64_t number : llvm::seq(getConstant(count).value_or(0))) {
-            Value step = b.index(number);
-            Int index = b.toI64(b.read(chosen, step));
-            element = b.select(index.equals(b.toI64(at[0])),
-                               apply(element, step, at[1]), element);
-          }
-          return element;
-        });
-    return b.setResult(op, b.reshape(result, input.sizes));
-  }
-
-  Routine routine(b);
-  Memory result = routine.update(input, {rows, width});
-  routine.run(b.index(1), count, width, [&](Int, Int step, Int column) {
-    Int index = b.toI64(b.read(chosen, {step}));
-    // A device runs on after a failed check.
-    b.when(isInside(index), [&] {
-      Values at{b.toIndex(index), column};
-      result.set(at, apply(result.get(at), step, column));
-    });
-  });
-  b.setResult(op, result.toTensor(input.sizes));
-}
-
 } // namespace
 
 void addIndexingLowerings(Lowering &lowering) {
   lowering.add(lowerConcat);
   lowering.add(lowerGather);
   lowering.add(lowerPad);
-  lowering.add(lowerScatter);
   lowering.add(lowerSlice);
 }
 

@@ -30,6 +30,7 @@ Lowering::Lowering(Operation *op, int64_t maxElements)
   addListLowerings(*this);
   addRandomLowerings(*this);
   addReductionLowerings(*this);
+  addScatterLowerings(*this);
   addSearchLowerings(*this);
   addShapeLowerings(*this);
   addSuppressionLowerings(*this);

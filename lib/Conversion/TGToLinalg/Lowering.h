@@ -106,6 +106,8 @@ public:
 
   /// Whether the target gains from Winograd's algorithm.
   bool allowsWinograd = false;
+  /// Whether the target needs thousands of short invocations to keep it busy.
+  bool isForGPU = false;
   /// The loop results and axes whose sizes were found to change. An inner loop
   /// is lowered again for each guess about an outer one, and starts from these.
   DenseSet<std::pair<Value, size_t>> changingSizes;
@@ -148,6 +150,7 @@ void addLinearAlgebraLowerings(Lowering &lowering);
 void addListLowerings(Lowering &lowering);
 void addRandomLowerings(Lowering &lowering);
 void addReductionLowerings(Lowering &lowering);
+void addScatterLowerings(Lowering &lowering);
 void addSearchLowerings(Lowering &lowering);
 void addShapeLowerings(Lowering &lowering);
 void addSuppressionLowerings(Lowering &lowering);

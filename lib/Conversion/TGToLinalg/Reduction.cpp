@@ -1,4 +1,5 @@
 #include "Routine.h"
+#include "Scan.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -81,16 +82,8 @@ void lowerScan(tg::ScanOp op, Lowering &b) {
 
   Values folded{b.product(sizes.take_front(axis)), sizes[axis],
                 b.product(sizes.drop_front(axis + 1))};
-  Routine routine(b);
-  Memory totals = routine.update(input, folded);
-  routine.run(folded[0], (b(folded[1]) - 1).max(0), folded[2],
-              [&](Int outer, Int step, Int inner) {
-                Values at{outer, step + 1, inner};
-                Value before = totals.get({outer, step, inner});
-                totals.set(at, kernel::buildCombine(b, combiner, before,
-                                                    totals.get(at)));
-              });
-  b.setResult(op, totals.toTensor(sizes));
+  b.setResult(op,
+              b.reshape(scan(b, combiner, b.reshape(input, folded)), sizes));
 }
 
 /// Finds the best value and then the lowest index that holds it: two plain

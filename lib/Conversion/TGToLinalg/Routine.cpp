@@ -82,10 +82,21 @@ void Routine::run(Value outer, Value steps, Value inner,
         [&](ValueRange at) { body(b(at[0]), b(at[1]), b(at[2])); });
 }
 
+void Routine::runAtOnce(ValueRange extents, Value cost,
+                        function_ref<void(ValueRange)> body) {
+  Value one = b.index(1);
+  build({one, one, b.product(extents)}, cost, /*host=*/false,
+        [&](ValueRange at) { body(b.delinearize(at[2], extents)); });
+}
+
 void Routine::runOnHost(Value count, Value cost, function_ref<void(Int)> body) {
   Value one = b.index(1);
   build({count, one, one}, cost, /*host=*/true,
         [&](ValueRange at) { body(b(at.front())); });
+}
+
+bool mayRegroup(kernel::Combiner combiner, Type type) {
+  return combiner != kernel::Combiner::mul || !isa<FloatType>(type);
 }
 
 bool isTiny(ValueRange extents) {

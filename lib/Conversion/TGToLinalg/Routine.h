@@ -49,6 +49,10 @@ public:
   /// Runs `body` for each point, in order only along `steps`, on the target.
   void run(Value outer, Value steps, Value inner,
            function_ref<void(Int, Int, Int)> body);
+  /// Runs `body` for each point within `extents`, in any order, on the target.
+  /// A point takes about `cost` operations.
+  void runAtOnce(ValueRange extents, Value cost,
+                 function_ref<void(ValueRange)> body);
   /// Runs `body` on the CPU for each of `count` independent problems, which
   /// take about `cost` operations each.
   void runOnHost(Value count, Value cost, function_ref<void(Int)> body);
@@ -63,6 +67,13 @@ private:
   Values counts, inits;
   kernel::RoutineOp op;
 };
+
+/// A GPU takes this many steps of a routine in the time of a few dispatches.
+constexpr int64_t fewSteps = 32;
+
+/// Whether terms that TensorFlow combines in order may be combined in a tree.
+/// Part of a product of floats can overflow where no running product does.
+bool mayRegroup(kernel::Combiner combiner, Type type);
 
 /// Whether the product of `extents` is so small that work of that size is
 /// better written as a formula, which can become scalars.

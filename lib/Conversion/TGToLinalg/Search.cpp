@@ -1,6 +1,9 @@
 #include "Heap.h"
+#include "Scan.h"
+#include "Sort.h"
 
 #include "graft/Kernels/Math/Real.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 
 namespace mlir::graft {
@@ -18,32 +21,34 @@ Int getBits(Lowering &b, Value element) {
 }
 
 /// A signed integer that orders as `element` of the `tg` value `source` does.
+/// It takes no arithmetic on floats, so a device without float64 can sort them,
+/// and every device takes subnormals for zero, as TensorFlow does.
 Int getOrderKey(Lowering &b, Value element, Value source) {
-  Int bits = getBits(b, element);
   unsigned width = element.getType().getIntOrFloatBitWidth();
   if (getElementTypeOrSelf(source).isUnsignedInteger())
-    return bits ^ llvm::minIntN(width);
-  if (!isa<FloatType>(element.getType()))
-    return bits;
-  Int greatest = bits.like(llvm::maxIntN(width));
-  return b(b.select(isNan(Real(b, element)), greatest,
-                    bits ^ ((bits >> (width - 1)) & greatest)));
+    return b(element) ^ llvm::minIntN(width);
+  auto real = dyn_cast<FloatType>(element.getType());
+  if (!real)
+    return b(element);
+  auto getPattern = [](const APFloat &x) {
+    return x.bitcastToAPInt().getSExtValue();
+  };
+  const llvm::fltSemantics &format = real.getFloatSemantics();
+  Int bits = Real(b, element).bits(), magnitude = bits & llvm::maxIntN(width);
+  Int sign = bits >> (width - 1);
+  Value number =
+      b.select(magnitude < getPattern(APFloat::getSmallestNormalized(format)),
+               bits.like(0), (magnitude ^ sign) - sign);
+  return b(b.select(magnitude > getPattern(APFloat::getInf(format)),
+                    bits.like(llvm::maxIntN(width)), number));
 }
 
 /// Keeps the best `k` so far in a heap with the worst on top, which most later
 /// elements fail to beat. Taking the heap apart then sorts it.
-void lowerTopK(tg::TopKOp op, Lowering &b) {
-  Tensor input = b.get(op.getInput());
-  Int k = b(b.getSizes(OpFoldResult(op.getK())).front());
+Tensor selectByHeap(Lowering &b, const Tensor &input, Value source, Int k) {
+  Value rows = input.sizes.front();
   Int length = b(input.sizes.back());
-  b.check((k >= 0) & (k <= length), "cannot take the top {} of {} elements",
-          {k, length});
-  Values sizes = input.sizes;
-  sizes.back() = k;
-  Value rows = b.product(ValueRange(sizes).drop_back());
   Type keyType = b.getIntegerType(input.elementType().getIntOrFloatBitWidth());
-  input = b.reshape(input, {rows, length});
-
   Routine routine(b);
   Memory bestKeys = routine.allocate(keyType, {rows, k});
   Memory best = routine.allocate(b.getI64Type(), {rows, k});
@@ -52,9 +57,8 @@ void lowerTopK(tg::TopKOp op, Lowering &b) {
     Heap heap(b, bestKeys[row], best[row], Heap::Top::Worst);
     Int zero = b.index(0), one = b.index(1);
     auto entryAt = [&](Value position) {
-      return Heap::Entry{
-          getOrderKey(b, b.read(input, {row, position}), op.getInput()),
-          b.toI64(position)};
+      return Heap::Entry{getOrderKey(b, b.read(input, {row, position}), source),
+                         b.toI64(position)};
     };
     b.loop(zero, k, one, [&](Int slot) { heap.set(slot, entryAt(slot)); });
     heap.arrange(k);
@@ -84,11 +88,96 @@ void lowerTopK(tg::TopKOp op, Lowering &b) {
       heap.set(last, worst);
     });
   });
-  b.setResult(op, best.toTensor(sizes));
+  return best.toTensor();
+}
+
+/// A formula, which can become scalars: each place takes the position that has
+/// that rank.
+Tensor selectByRanks(Lowering &b, const Tensor &keys, Int k) {
+  Type type = b.getI32Type();
+  Value length = keys.sizes.back();
+  Tensor ranks = b.reduce(kernel::Combiner::add, type, keys.sizes, length,
+                          [&](ValueRange at, ValueRange other) {
+                            return b.convert(
+                                countIfAhead(b, b.read(keys, {at[0], other[0]}),
+                                             other[0], b.read(keys, at), at[1]),
+                                type);
+                          });
+  return b.reduce(kernel::Combiner::add, type, {keys.sizes.front(), k}, length,
+                  [&](ValueRange at, ValueRange position) {
+                    Int rank = b.toIndex(b.read(ranks, {at[0], position[0]}));
+                    return b.select(rank.equals(at[1]),
+                                    b.convert(position[0], type), b.zero(type));
+                  });
+}
+
+Tensor selectOnGPU(Lowering &b, const Tensor &input, Value source, Int k) {
+  // Whole words, since some devices write anything smaller with atomics.
+  Type type = b.getIntegerType(
+      std::max(32U, input.elementType().getIntOrFloatBitWidth()));
+  Tensor keys = b.generate(type, input.sizes, [&](ValueRange at) {
+    return b.convert(getOrderKey(b, b.read(input, at), source), type);
+  });
+  Tensor best = isTiny({input.sizes[0], input.sizes[1], input.sizes[1]})
+                    ? selectByRanks(b, keys, k)
+                    : sortRows(b, keys, k).positions;
+  return b.generate(b.getI64Type(), best.sizes,
+                    [&](ValueRange at) { return b.toI64(b.read(best, at)); });
+}
+
+/// A constant where that is possible, and gives sizes that make sense.
+Int getK(tg::TopKOp op, Lowering &b, Value length) {
+  APInt k;
+  if (matchPattern(op.getK(), m_ConstantInt(&k)) &&
+      k.ule(getConstant(length).value_or(INT64_MAX)))
+    return b.index(k.getSExtValue());
+  return b(b.getSizes(OpFoldResult(op.getK())).front());
+}
+
+void lowerTopK(tg::TopKOp op, Lowering &b) {
+  Tensor input = b.get(op.getInput());
+  Value length = input.sizes.back();
+  Int k = getK(op, b, length);
+  b.check((k >= 0) & (k <= length), "cannot take the top {} of {} elements",
+          {k, length});
+  Values sizes = input.sizes;
+  sizes.back() = k;
+  input = b.reshape(input, {b.product(ValueRange(sizes).drop_back()), length});
+  Tensor best =
+      (b.isForGPU ? selectOnGPU : selectByHeap)(b, input, op.getInput(), k);
+  b.setResult(op, b.reshape(best, sizes));
+}
+
+/// The number of true elements up to each one says where its position goes. The
+/// host reads only the last of those numbers.
+Tensor compactByScan(Lowering &b, const Tensor &mask) {
+  Int length = b(mask.sizes.front());
+  Type type = b.getI32Type();
+  Tensor counts = scanInBlocks(
+      b, kernel::Combiner::add, type, {b.index(1), length, b.index(1)},
+      [&](ValueRange at) {
+        return arith::ExtUIOp::create(b, type, b.read(mask, at[1]));
+      });
+  counts = b.reshape(counts, {length});
+  auto countUpTo = [&](Value last) { return b.toIndex(b.read(counts, last)); };
+  Values total = b.branch(
+      length > 0, [&] { return Values{countUpTo(length - 1)}; },
+      [&] { return Values{b.index(0)}; });
+
+  Routine routine(b);
+  Memory positions = routine.allocate(b.getI64Type(), total);
+  routine.runAtOnce(mask.sizes, b.index(1), [&](ValueRange at) {
+    b.when(b.read(mask, at),
+           [&] { positions.set({countUpTo(at[0]) - 1}, b.toI64(at[0])); });
+  });
+  return positions.toTensor();
 }
 
 void lowerNonzero(tg::NonzeroOp op, Lowering &b) {
   Tensor mask = b.get(op.getInput());
+  // The host waits for a tiny mask no longer than for a count, if at all.
+  if (b.isForGPU && !isTiny(mask.sizes))
+    return b.setResult(op, compactByScan(b, mask));
   Value length = mask.sizes.front(), zero = b.index(0), one = b.index(1);
   Routine routine(b);
   Memory positions = routine.allocate(b.getI64Type(), length);
@@ -217,18 +306,12 @@ void lowerSearchSorted(tg::SearchSortedOp op, Lowering &b) {
   routine.run(
       keys.sizes[0], b.index(1), keys.sizes[1], [&](Int row, Int, Int column) {
         Value key = b.read(keys, {row, column});
-        Values range = b.loopWhile(
-            {b.index(0), table.sizes.back()},
-            [&](ValueRange ends) { return b(ends[0]) < ends[1]; },
-            [&](ValueRange ends) {
-              Int middle = (b(ends[1]) - ends[0]) / 2 + ends[0];
-              Value element = b.read(table, {row, middle});
-              Value isAfter = op.getRight() ? isLess(key, element).equals(0)
-                                            : isLess(element, key);
-              return Values{b.select(isAfter, middle + 1, ends[0]),
-                            b.select(isAfter, ends[1], middle)};
-            });
-        found.set({row, column}, b.toI64(range.front()));
+        Int place = bisect(b, b.index(0), table.sizes.back(), [&](Int middle) {
+          Value element = b.read(table, {row, middle});
+          return op.getRight() ? isLess(key, element)
+                               : isLess(element, key).equals(0);
+        });
+        found.set({row, column}, b.toI64(place));
       });
   b.setResult(op, found.toTensor());
 }

@@ -110,6 +110,7 @@ struct TGToLinalg : impl::TGToLinalgPassBase<TGToLinalg> {
 
     Lowering b(function, llvm::maxIntN(indexBits));
     b.allowsWinograd = winograd;
+    b.isForGPU = gpu;
     Block &source = function.front();
     Block *target = b.createBlock(&function.getBody(), function.end());
     for (Value argument : source.getArguments())
