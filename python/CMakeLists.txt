@@ -27,7 +27,7 @@ endforeach()
 # The cost of a call should not depend on how the compiler was built.
 add_compile_options(-O2)
 
-# Two extensions, so that running a module never loads the compiler.
+# Separate extensions, so that running a module never loads the compiler.
 nanobind_add_module(_runtime NB_SUPPRESS_WARNINGS native/Interrupt.cpp native/Runtime.cpp)
 target_link_libraries(_runtime PRIVATE graft_runtime ${CMAKE_DL_LIBS})
 nanobind_add_module(_compiler NB_SUPPRESS_WARNINGS native/Bridge.cpp native/Compiler.cpp)
@@ -35,5 +35,10 @@ target_include_directories(_compiler PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(_compiler PRIVATE graft_compiler)
 
 set(extensions _runtime _compiler)
+if(GRAFT_RECORDS)
+  nanobind_add_module(_records NB_SUPPRESS_WARNINGS native/Records.cpp)
+  target_link_libraries(_records PRIVATE graft_records)
+  list(APPEND extensions _records)
+endif()
 set_target_properties(${extensions} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
 set(GRAFT_EXTENSIONS ${extensions} PARENT_SCOPE)

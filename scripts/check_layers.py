@@ -14,7 +14,7 @@ ROOT = Path(__file__).resolve().parent.parent
 LAYERS = {
     "runtime/include": [],
     "runtime/lib": ["runtime/include"],
-    "runtime/records": ["runtime/include"],
+    "runtime/records": ["runtime/lib"],
     "Support": ["upstream"],
     "Dialect/TG/IR": ["upstream"],
     "Dialect/TG/Transforms": ["Dialect/TG/IR", "Support"],

@@ -5,12 +5,15 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # With a C++ compiler, all that -DGRAFT_RUNTIME_ONLY=ON needs.
-runtime_packages=(cmake libc6-dev libvulkan-dev libvulkan-volk-dev libxxhash-dev ninja-build)
+runtime_packages=(
+  cmake libc6-dev libisal-dev libpng-dev libturbojpeg0-dev libvulkan-dev libvulkan-volk-dev
+  libxxhash-dev ninja-build zlib1g-dev
+)
 # Mesa's drivers include lavapipe, which runs Vulkan where there is no GPU.
 build_packages=(
-  "${runtime_packages[@]}" ccache clang-22 libisal-dev liblld-22-dev libmlir-22-dev libprotobuf-dev
+  "${runtime_packages[@]}" ccache clang-22 liblld-22-dev libmlir-22-dev libprotobuf-dev
   libsnappy-dev libzstd-dev lld-22 llvm-22-dev llvm-22-tools mesa-vulkan-drivers mlir-22-tools
-  protobuf-compiler spirv-tools zlib1g-dev
+  protobuf-compiler spirv-tools
 )
 test_packages=(
   binutils glslang-tools graphviz libgmock-dev libgtest-dev libstdc++-12-dev-arm64-cross
@@ -68,16 +71,21 @@ install_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
-install_requirements() {
-  if [[ ! -x .venv/bin/pip ]]; then
-    say "Creating the Python environment .venv"
-    /usr/bin/python3 -m venv .venv
+# Installs requirements into the Python environment that is named first.
+install_into() {
+  local environment=$1
+  shift
+  if [[ ! -x $environment/bin/pip ]]; then
+    say "Creating the Python environment $environment"
+    /usr/bin/python3 -m venv "$environment"
   fi
-  local pip=(.venv/bin/python -m pip install --quiet --disable-pip-version-check)
+  local pip=("$environment/bin/python" -m pip install --quiet --disable-pip-version-check)
   "${pip[@]}" --no-index "$@" 2>/dev/null && return
-  say "Installing from PyPI into .venv: $*"
+  say "Installing from PyPI into $environment: $*"
   "${pip[@]}" "$@"
 }
+
+install_requirements() { install_into .venv "$@"; }
 
 # Builds everything, tests and Python package included.
 build_for_tests() {

@@ -6,6 +6,9 @@ y = module(x)
 graft.function builds a graph from NumPy-style code instead, with the ops of this package.
 """
 
+import importlib as _importlib
+from types import ModuleType as _ModuleType
+
 from graft import editor, linalg, nn, random, testing
 from graft._compile import compile, convert
 from graft._device import Device, DeviceArray, devices
@@ -71,3 +74,10 @@ __all__ = [
     "while_loop",
 ]
 __all__ += _library.__all__
+
+
+def __getattr__(name: str) -> _ModuleType:
+    """Imports these on first use, since they load libraries that nothing else needs."""
+    if name in ("beam", "records"):
+        return _importlib.import_module(f"graft.{name}")
+    raise AttributeError(f"module 'graft' has no attribute '{name}'")

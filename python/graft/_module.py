@@ -4,13 +4,16 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from graft import _runtime
 from graft._device import Device, DeviceArray
 from graft._error import Error, Origins, add_origin
 from graft._files import replace_file
 from graft._port import Port, convert, dtype_from_name
+
+if TYPE_CHECKING:
+    from graft.records import Feature
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,7 @@ class Function:
         outputs: tuple[Port, ...],
         origins: Origins,
     ) -> None:
+        self._module = module
         self._origins = origins
         self.name = name
         self.inputs = inputs
@@ -101,6 +105,20 @@ class Function:
                 raise Error(f"input '{port.name}' is missing")
         return tuple(values[position] for position in range(len(values)))
 
+    @property
+    def features(self) -> "dict[str, Feature]":
+        """What graft.records must parse for this function. Scalar inputs are left out.
+
+        These are the features that the model parsed from Examples, or else its inputs by name.
+        """
+        # Not at the top, so that running a module loads no image or compression library.
+        from graft.records._features import describe_feed
+
+        return describe_feed(self._native.handle(), [])[0]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _find_function, (Module(self._module, origins=self._origins), self.name)
+
     def __repr__(self) -> str:
         inputs, outputs = (", ".join(map(str, ports)) for ports in (self.inputs, self.outputs))
         return f"<graft.Function {self.name}({inputs}) -> ({outputs})>"
@@ -115,6 +133,7 @@ class Module:
         self, native: _runtime.Module, report: str = "", origins: Origins = MappingProxyType({})
     ) -> None:
         self._native = native
+        self._origins = origins
         #: What graft.compile(..., report=True) found.
         self.report = report
         functions = {
@@ -150,6 +169,10 @@ class Module:
     @property
     def outputs(self) -> tuple[Port, ...]:
         return self._function().outputs
+
+    @property
+    def features(self) -> "dict[str, Feature]":
+        return self._function().features
 
     @property
     def variables(self) -> tuple[Port, ...]:
@@ -195,8 +218,24 @@ class Module:
         """
         replace_file(path, memoryview(self._native))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy is as `save` and `load` would give, with any threads and device that were set."""
+        native = self._native
+        loading = (bytes(memoryview(native)), native.given_threads or None, native.given_device)
+        return _restore_module, (*loading, self.report, dict(self._origins))
+
     def __repr__(self) -> str:
         return f"<graft.Module for {self.target}: {', '.join(map(repr, self.functions.values()))}>"
+
+
+def _restore_module(
+    contents: bytes, threads: int | None, device: int | None, report: str, origins: Origins
+) -> Module:
+    return Module(load_native(contents, threads, device), report, origins)
+
+
+def _find_function(module: Module, name: str) -> Function:
+    return module.functions[name]
 
 
 def load(

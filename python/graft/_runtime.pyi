@@ -15,6 +15,8 @@ class KeptResult:
         """`array` must be contiguous, with the result's dtype and shape."""
 
 class Module:
+    given_threads: int
+    given_device: int | None
     def __init__(self, source: bytes, is_path: bool, threads: int, device: int | None) -> None: ...
     def __buffer__(self, flags: int, /) -> memoryview:
         """The contents of the module's file."""
@@ -39,6 +41,8 @@ class Function:
         /,
     ) -> None:
         """`convert` is given each input, and its position, that cannot be borrowed as it is."""
+    def handle(self) -> object:
+        """A capsule of the GraftFunction."""
     def find_input(self, name: str, /) -> int: ...
     def call(self, arguments: tuple[object, ...], /) -> Any: ...
     def call_and_keep(self, arguments: tuple[object, ...], /) -> tuple[KeptResult, ...]: ...

@@ -132,7 +132,8 @@ void readResult(const KeptResult &result, nb::handle array) {
 class Module {
 public:
   Module(const nb::bytes &source, bool isPath, size_t threads,
-         std::optional<size_t> device) {
+         std::optional<size_t> device)
+      : threads(threads), device(device) {
     GraftLoadOptions options = {sizeof(options), threads,
                                 device ? &*device : nullptr};
     const char *text = source.c_str();
@@ -192,6 +193,9 @@ public:
                           statistics.host_kernels);
   }
 
+  /// As they were asked for.
+  const size_t threads;
+  const std::optional<size_t> device;
   /// Of the call that ended last. Guarded by the GIL.
   GraftStatistics statistics = {};
 
@@ -216,6 +220,8 @@ public:
       : module(module), function(graft_module_function(module.get(), index)),
         inputDTypes(std::move(inputDTypes)),
         outputDTypes(std::move(outputDTypes)), convert(std::move(convert)) {}
+
+  nb::capsule getHandle() const { return nb::capsule(function); }
 
   size_t findInput(const char *name) const {
     size_t index = 0;
@@ -344,6 +350,8 @@ NB_MODULE(_runtime, module) {
   nb::class_<Module>(module, "Module", exportBuffer<Module>())
       .def(nb::init<const nb::bytes &, bool, size_t, std::optional<size_t>>(),
            "source"_a, "is_path"_a, "threads"_a, "device"_a.none())
+      .def_ro("given_threads", &Module::threads)
+      .def_ro("given_device", &Module::device)
       .def("open_device", &Module::openDevice)
       .def("describe", &Module::describe)
       .def("seed", [](Module &self,
@@ -361,6 +369,7 @@ NB_MODULE(_runtime, module) {
   nb::class_<Function>(module, "Function")
       .def(nb::init<Module &, size_t, nb::tuple, nb::tuple, nb::callable>(),
            nb::keep_alive<1, 2>())
+      .def("handle", &Function::getHandle)
       .def("find_input", &Function::findInput)
       .def("call", &Function::call<false>)
       .def("call_and_keep", &Function::call<true>);

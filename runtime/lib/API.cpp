@@ -231,6 +231,11 @@ const GraftTensorSpec *graft_function_output(const GraftFunction *function,
   return getOrNull(unwrap(function).outputs, index);
 }
 
+const GraftFeature *graft_function_feature(const GraftFunction *function,
+                                           size_t index) {
+  return getOrNull(unwrap(function).features, index);
+}
+
 GraftError *graft_function_find_input(const GraftFunction *function,
                                       const char *name, size_t *index) {
   return guard([&] { *index = unwrap(function).findInput(name); });

@@ -50,6 +50,13 @@ Function::Function(Module &module, const GraftFunctionRecord &record)
     resultDimensions += result.rank;
 }
 
+void Function::addFeature(const GraftFeatureRecord &record) {
+  auto first = static_cast<size_t>(record.first_input);
+  features.push_back({record.key, record.layout, first, record.batch_size,
+                      GraftTensor{inputs.at(first).dtype, 1, &record.fill_count,
+                                  record.fill}});
+}
+
 /// As in "2 inputs ('x', 'y')".
 static std::string listPorts(std::span<const GraftTensorSpec> ports,
                              const char *noun) {

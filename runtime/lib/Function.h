@@ -19,6 +19,7 @@ struct Call;
 struct Function {
   Function(Module &module, const GraftFunctionRecord &record);
 
+  void addFeature(const GraftFeatureRecord &record);
   /// Throws if no input has that name.
   size_t findInput(std::string_view name) const;
   /// Throws unless the call fits the signature.
@@ -29,6 +30,7 @@ struct Function {
   GraftEntry entry;
   std::vector<GraftTensorSpec> inputs;
   std::vector<GraftTensorSpec> outputs;
+  std::vector<GraftFeature> features;
   /// The numbers of the variables that the function reads and assigns.
   std::span<const int64_t> reads, writes;
   /// What `entry` returns: the outputs, then the variables that it assigns.

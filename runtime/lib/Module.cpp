@@ -49,6 +49,9 @@ Module::Module(ModuleFile contents, const GraftLoadOptions &options)
   }
   for (int64_t index = 0; index < program.function_count; ++index)
     functions.emplace_back(*this, program.functions[index]);
+  for (const GraftFeatureRecord &feature :
+       std::span(program.features, program.feature_count))
+    functions.at(feature.function).addFeature(feature);
 }
 
 Module::~Module() {

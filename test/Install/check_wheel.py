@@ -14,7 +14,7 @@ assert [PurePath(name).name for name in with_mlir] == ["libgraft_compiler.so.0"]
 
 bundled = {PurePath(name).name.split(".")[0] for name in matching(names, "graft/lib*/*.so*")}
 bundled = {name.removeprefix("lib") for name in bundled if not name.startswith("libgraft_")}
-assert "protobuf" in bundled
+assert {"protobuf", "isal", "png16", "turbojpeg"} <= bundled, bundled
 bundled |= {"llvm", "mlir", "lld", "spirv-tools", "volk", "xxhash", "nanobind", "robin-map"}
 unlicensed = [name for name in bundled if not matching(licences, f"*{name}*")]
 assert not unlicensed, f"there is no licence for {unlicensed}"

@@ -37,12 +37,29 @@ def write_saved_model(path):
     tf.saved_model.save(model, path, signatures)
 
 
+def write_model_of_examples(path):
+    def score(examples):
+        features = {
+            "x": tf.io.FixedLenFeature([3], tf.float32),
+            "weight": tf.io.FixedLenFeature([], tf.float32, 1.0),
+            "tokens": tf.io.VarLenFeature(tf.int64),
+        }
+        parsed = tf.io.parse_example(examples, features)
+        tokens = tf.cast(tf.sparse.to_dense(parsed["tokens"]), tf.float32)
+        return {"score": tf.reduce_sum(tf.concat([parsed["x"], tokens], 1), 1) * parsed["weight"]}
+
+    spec = tf.TensorSpec([None], tf.string, "examples")
+    signature = tf.function(score, autograph=False).get_concrete_function(spec)
+    tf.saved_model.save(tf.Module(), path, signature)
+
+
 @pytest.fixture(scope="session")
 def readers_files(tmp_path_factory):
     """Stand-ins for what the pages take a reader to have."""
     folder = tmp_path_factory.mktemp("files")
     write_model(folder / "model.pb")
     write_saved_model(folder / "saved_model")
+    write_model_of_examples(folder / "ranker")
     np.save(folder / "x.npy", np.float32([[1, 2, 3], [4, 5, 6]]))
     np.save(folder / "links.npy", np.float32([[0, 1], [1, 1]]))
     return folder

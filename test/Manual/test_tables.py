@@ -19,7 +19,12 @@ def output_of(*command):
 
 
 @pytest.mark.parametrize(
-    ("tool", "page"), [("graft-compile", "importing.md"), ("graft-run", "running.md")]
+    ("tool", "page"),
+    [
+        ("graft-compile", "importing.md"),
+        ("graft-run", "running.md"),
+        ("graft-records", "records.md"),
+    ],
 )
 def test_a_tool_has_the_flags_that_are_listed(tool, page):
     listed = {re.split("[= ]", flag)[0] for flags, _ in read_table(page, "Flag") for flag in flags}
@@ -30,6 +35,11 @@ def test_a_tool_has_the_flags_that_are_listed(tool, page):
 def test_every_keyword_of_compile_is_mentioned():
     keywords = list(inspect.signature(graft.compile).parameters)[1:]
     assert not [name for name in keywords if not re.search(f"`{name}[`=]", MANUAL)]
+
+
+def test_every_name_and_option_of_records_is_mentioned():
+    names = [*graft.records.__all__, *graft.records._reading.Options.__annotations__]
+    assert not [name for name in names if not re.search(rf"[`.]{name}[`=(]", MANUAL)]
 
 
 def test_every_public_pass_is_mentioned():

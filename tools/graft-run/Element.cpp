@@ -161,4 +161,11 @@ std::string formatElement(GraftDType dtype, const char *element) {
   });
 }
 
+float readNarrowFloat(GraftDType dtype, const char *element) {
+  uint16_t bits = 0;
+  std::memcpy(&bits, element, sizeof(bits));
+  return dtype == GRAFT_DTYPE_FLOAT16 ? NarrowFloat<10>{bits}.widen()
+                                      : NarrowFloat<7>{bits}.widen();
+}
+
 } // namespace graft::run

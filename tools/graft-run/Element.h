@@ -16,6 +16,9 @@ void parseElement(std::string_view text, GraftDType dtype, char *element);
 /// Text that parses to the same element.
 std::string formatElement(GraftDType dtype, const char *element);
 
+/// The value of a float16 or a bfloat16.
+float readNarrowFloat(GraftDType dtype, const char *element);
+
 } // namespace graft::run
 
 #endif // GRAFT_RUN_ELEMENT_H

@@ -5,6 +5,7 @@
 
 #include "Array.h"
 
+#include <map>
 #include <span>
 #include <string>
 
@@ -14,6 +15,10 @@ namespace graft::run {
 /// without a name go, in order, to the inputs that no flag names.
 std::vector<Array> readInputs(const GraftFunction *function,
                               std::span<const std::string> flags);
+
+/// The inputs that `flags` give, by position. Each flag is NAME=VALUE.
+std::map<size_t, Array> readNamedInputs(const GraftFunction *function,
+                                        std::span<const std::string> flags);
 
 } // namespace graft::run
 

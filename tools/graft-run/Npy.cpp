@@ -168,7 +168,7 @@ Array parseNpy(std::vector<char> contents) {
   return array;
 }
 
-std::string makeNpyHeader(const GraftTensor &tensor) {
+std::string makeNpyHeader(const GraftTensor &tensor, size_t leastBytes) {
   std::string text = "{'descr': '";
   text += graft_dtype_bytes(tensor.dtype) == 1 ? '|' : '<';
   text += typeCodes[tensor.dtype];
@@ -180,6 +180,8 @@ std::string makeNpyHeader(const GraftTensor &tensor) {
   // Version 1.0, padded so that the elements are aligned.
   constexpr size_t prefixBytes = magic.size() + 4, alignment = 64;
   text.append(alignment - 1 - (prefixBytes + text.size()) % alignment, ' ');
+  while (prefixBytes + text.size() + 1 < leastBytes)
+    text.append(alignment, ' ');
   text += '\n';
   return std::string(magic) + '\1' + '\0' + static_cast<char>(text.size()) +
          static_cast<char>(text.size() >> 8) + text;

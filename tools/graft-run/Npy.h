@@ -12,8 +12,8 @@ namespace graft::run {
 /// Accepts versions 1 to 3, either byte order, and C or Fortran order.
 Array parseNpy(std::vector<char> contents);
 
-/// What comes before the tensor's elements in a file.
-std::string makeNpyHeader(const GraftTensor &tensor);
+/// What comes before the tensor's elements in a file, padded to `leastBytes`.
+std::string makeNpyHeader(const GraftTensor &tensor, size_t leastBytes = 0);
 
 } // namespace graft::run
 

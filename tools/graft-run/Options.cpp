@@ -23,6 +23,14 @@ usage: graft-run MODULE [options]
   --list-devices        list the Vulkan devices; needs no module
   --seed=N              for the graph's random ops; default: a fresh one
   --help                print this text
+
+  --records=PATTERN     take the inputs from the Examples in TFRecord files: a
+                        path, a glob, or NAME@N for N shards; may be repeated.
+                        --input=NAME=VALUE then gives an input for all batches,
+                        and --output may be one TFRecord file for all outputs
+  --batch-size=N        records in each call; default: 256
+  --skip-damaged        go on past damaged records, and count them
+  --max-record-bytes=N  refuse a longer record; default: 268435456
 )";
 
 static size_t parseCount(std::string_view flag, std::string_view text,
@@ -63,6 +71,14 @@ Options parseOptions(std::span<char *const> arguments) {
       options.device = parseCount(flag, takeValue(), 0);
     else if (flag == "--seed")
       options.seed = parseCount(flag, takeValue(), 0);
+    else if (flag == "--records")
+      options.records.push_back(takeValue());
+    else if (flag == "--batch-size")
+      options.batchSize = parseCount(flag, takeValue(), 1);
+    else if (flag == "--max-record-bytes")
+      options.maxRecordBytes = parseCount(flag, takeValue(), 0);
+    else if (argument == "--skip-damaged")
+      options.skipDamaged = true;
     else if (argument == "--describe")
       options.describe = true;
     else if (argument == "--benchmark")
@@ -78,10 +94,17 @@ Options parseOptions(std::span<char *const> arguments) {
     else if (options.module.empty())
       options.module = argument;
     else
-      fail("unexpected argument '", argument, "'; give inputs with --input");
+      fail("unexpected argument '", argument, "'; ",
+           options.records.empty() ? "give inputs with --input"
+                                   : "put the pattern of --records in quotes");
   }
   if (options.module.empty() && !options.help && !options.listDevices)
     fail("no module was given; see --help");
+  if (options.records.empty() &&
+      (options.batchSize || options.maxRecordBytes || options.skipDamaged))
+    fail("--batch-size, --max-record-bytes and --skip-damaged need --records");
+  if (!options.records.empty() && (options.benchmark || options.profile))
+    fail("--benchmark and --profile are for one call; leave out --records");
   return options;
 }
 

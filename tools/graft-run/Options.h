@@ -15,6 +15,10 @@ struct Options {
   std::optional<std::string> function;
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
+  std::vector<std::string> records;
+  std::optional<size_t> batchSize;
+  std::optional<size_t> maxRecordBytes;
+  bool skipDamaged = false;
   size_t threads = 0;
   std::optional<size_t> device;
   std::optional<size_t> seed;

@@ -60,6 +60,18 @@ void printTensor(const char *name, const GraftTensor &tensor) {
   std::cout << '\n';
 }
 
+static void printFeature(const GraftFeature &feature) {
+  std::cout << "  feature " << feature.key << ": " << feature.layout;
+  if (const GraftTensor &fill = feature.fill; fill.data) {
+    std::cout << (feature.layout == std::string_view("fixed") ? ", default "
+                                                              : " with ");
+    printElements(fill, fill.sizes[0] == 1 ? 1 : 0,
+                  {static_cast<const char *>(fill.data), countBytes(fill)},
+                  /*abridge=*/true);
+  }
+  std::cout << '\n';
+}
+
 void printDescription(const GraftModule *module) {
   bool isVulkan = graft_module_target(module) == GRAFT_TARGET_VULKAN;
   std::cout << "target: " << (isVulkan ? "vulkan" : "cpu") << '\n';
@@ -74,6 +86,10 @@ void printDescription(const GraftModule *module) {
     std::cout << "function " << graft_function_name(function) << '\n';
     printPorts("  input  ", graft_function_input);
     printPorts("  output ", graft_function_output);
+    for (size_t index = 0;
+         const GraftFeature *feature = graft_function_feature(function, index);
+         ++index)
+      printFeature(*feature);
   }
   for (size_t index = 0;
        const GraftTensorSpec *variable = graft_module_variable(module, index);

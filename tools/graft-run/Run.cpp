@@ -6,6 +6,7 @@
 #include "Npy.h"
 #include "Print.h"
 #include "Profile.h"
+#include "Records.h"
 
 #include <algorithm>
 #include <chrono>
@@ -103,6 +104,8 @@ void runModule(const Options &options) {
   check(graft_module_find_function(
       module.get(), options.function ? options.function->c_str() : nullptr,
       &function));
+  if (!options.records.empty())
+    return runOnRecords(function, options);
   size_t outputCount = graft_function_output_count(function);
   if (!options.outputs.empty() && options.outputs.size() != outputCount)
     fail("the function has ", outputCount,

@@ -1,6 +1,7 @@
 #include "Lowering.h"
 
 #include "graft/Conversion/Passes.h"
+#include "graft/Dialect/TG/IR/Features.h"
 #include "graft/Dialect/TG/IR/NodeOps.h"
 #include "graft/Kernels/IR/EntryAttrs.h"
 #include "graft/Support/Storage.h"
@@ -78,8 +79,13 @@ void recordVariables(func::FuncOp function, ArrayAttr ports, StringRef name) {
     function->setAttr(name, ArrayAttr::get(function.getContext(), variables));
 }
 
-void recordSignature(func::FuncOp function) {
+LogicalResult recordSignature(func::FuncOp function) {
   Builder b(function.getContext());
+  FailureOr<SmallVector<Attribute>> features = tg::collectFeatures(function);
+  if (failed(features))
+    return failure();
+  if (!features->empty())
+    function->setAttr(featuresAttrName, b.getArrayAttr(*features));
   if (!function->hasAttr(signatureAttrName))
     function->setAttr(signatureAttrName, function.getFunctionTypeAttr());
   recordVariables(function, function.getArgAttrsAttr(), readsAttrName);
@@ -92,6 +98,7 @@ void recordSignature(func::FuncOp function) {
                              function.getNumResults(), "output"));
   function.removeArgAttrsAttr();
   function.removeResAttrsAttr();
+  return success();
 }
 
 struct TGToLinalg : impl::TGToLinalgPassBase<TGToLinalg> {
@@ -124,7 +131,8 @@ struct TGToLinalg : impl::TGToLinalgPassBase<TGToLinalg> {
       results.push_back(b.get(result).value);
     func::ReturnOp::create(b, results);
 
-    recordSignature(function);
+    if (failed(recordSignature(function)))
+      return signalPassFailure();
     function.setType(b.getFunctionType(target->getArgumentTypes(),
                                        ValueRange(results).getTypes()));
     source.erase();

@@ -103,6 +103,23 @@ public:
     return fields;
   }
 
+  /// `feature` is a `tg.feature` with the number of its input.
+  Fields describe(DictionaryAttr feature, int64_t function) const {
+    auto getNumber = [&](StringRef name) {
+      return number(feature.getAs<IntegerAttr>(name).getInt());
+    };
+    auto fill = feature.getAs<DenseArrayAttr>("fill");
+    return {number(function),
+            text(feature.getAs<StringAttr>("key")),
+            text(feature.getAs<StringAttr>("layout")),
+            getNumber("input"),
+            getNumber("batch_size"),
+            number(fill ? fill.size() : 0),
+            fill ? define(llvm::ConstantDataArray::get(code.getContext(),
+                                                       fill.getRawData()))
+                 : number(0)};
+  }
+
   Fields describe(tg::VariableOp variable, const Weight &initial) const {
     Fields fields =
         port(variable.getName(), cast<ShapedType>(variable.getType()));
@@ -176,12 +193,18 @@ FailureOr<Program> translateProgram(ModuleOp module,
       function.setLinkage(llvm::GlobalValue::InternalLinkage);
 
   TableWriter writer(*program.code, variables);
-  TableWriter::Fields functions, constants, shaderFields, variableFields;
-  int64_t functionCount = 0;
+  TableWriter::Fields functions, constants, shaderFields, variableFields,
+      features;
+  int64_t functionCount = 0, featureCount = 0;
   for (auto function : module.getOps<LLVM::LLVMFuncOp>()) {
     if (!function->hasAttr(entryNameAttrName))
       continue;
     functions.append(writer.describe(function));
+    if (auto list = function->getAttrOfType<ArrayAttr>(featuresAttrName)) {
+      for (auto feature : list.getAsRange<DictionaryAttr>())
+        features.append(writer.describe(feature, functionCount));
+      featureCount += std::ssize(list);
+    }
     ++functionCount;
   }
   for (const Weight &weight :
@@ -199,7 +222,8 @@ FailureOr<Program> translateProgram(ModuleOp module,
        writer.table(functions), writer.number(constantCount),
        writer.table(constants), writer.number(std::ssize(shaders)),
        writer.table(shaderFields), writer.number(std::ssize(variables)),
-       writer.table(variableFields)});
+       writer.table(variableFields), writer.number(featureCount),
+       writer.table(features)});
   root->setName(GRAFT_PROGRAM_SYMBOL);
   root->setLinkage(llvm::GlobalValue::ExternalLinkage);
   root->setDSOLocal(false);

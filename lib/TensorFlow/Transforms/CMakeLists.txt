@@ -5,6 +5,7 @@ graft_library(GraftNodeTransforms
   Handles.cpp
   InferInputRanks.cpp
   InlineFunctions.cpp
+  LiftFeatures.cpp
   LiftVariables.cpp
   NodeUtils.cpp
   NoteInitializers.cpp

@@ -16,6 +16,11 @@ bool isNumeric(Type type) {
   return isa<IntegerType, FloatType, ComplexType>(type);
 }
 
+bool parsesExamples(StringRef opType) {
+  return llvm::is_contained(
+      {"ParseExample", "ParseExampleV2", "ParseSingleExample"}, opType);
+}
+
 static tg::NodeOp getNode(OpResult tensor) {
   return cast<tg::NodeOp>(tensor.getOwner());
 }
@@ -94,8 +99,7 @@ static tg::ShapeAttr getPipelineShape(tg::GraphOp graph, OpResult tensor) {
     return {};
   if (opType == "IteratorGetNext" || opType == "IteratorGetNextSync")
     return getListedShape(node, "output_shapes", tensor.getResultNumber());
-  if (llvm::is_contained(
-          {"ParseExample", "ParseExampleV2", "ParseSingleExample"}, opType))
+  if (parsesExamples(opType))
     return getFeatureShape(graph, tensor);
   auto queue = node.getInputs().front().getDefiningOp<tg::NodeOp>();
   if (!queue || !opType.consume_front("QueueDequeue"))

@@ -25,6 +25,7 @@ void buildNodesToRegionsPipeline(OpPassManager &passes,
   passes.addNestedPass<func::FuncOp>(createSimplifyMessagesPass());
   passes.addNestedPass<func::FuncOp>(createUndoOptimizationsPass());
   passes.addNestedPass<func::FuncOp>(createDropDeadNodesPass());
+  passes.addNestedPass<func::FuncOp>(createLiftFeaturesPass());
   passes.addNestedPass<func::FuncOp>(createInferInputRanksPass());
 }
 
@@ -38,6 +39,8 @@ bool isRemovedBeforeLegalizing(StringRef opType) {
       "Merge", "NextIteration", "RefEnter", "RefExit", "RefIdentity",
       "RefMerge", "RefNextIteration", "RefSwitch", "StatelessCase",
       "StatelessIf", "StatelessWhile", "Switch", "While", "_SwitchN",
+      // Examples
+      "ParseExample", "ParseExampleV2", "ParseSingleExample",
       // Messages
       "Print", "PrintV2", "StringFormat",
       // Optimized graphs

@@ -38,6 +38,16 @@ static bool sizeOverflows(tg::ShapeAttr shape) {
   });
 }
 
+/// Whether an input is left for --graft-lift-features to replace or to refuse.
+static bool mayHoldExamples(Type element, Operation *function) {
+  auto stopAtParser = [](tg::NodeOp node) {
+    return parsesExamples(node.getOpType()) ? WalkResult::interrupt()
+                                            : WalkResult::advance();
+  };
+  return isa<tg::StringType>(element) &&
+         function->getParentOp()->walk(stopAtParser).wasInterrupted();
+}
+
 namespace {
 
 /// Turns one graph into one function.
@@ -235,7 +245,7 @@ LogicalResult Selection::feed(OpResult tensor, const Port &port) {
   if (!fedTensors.insert(name).second)
     return emitError(node.getLoc()) << "--inputs names '" << name << "' twice";
   Type elementType = getFedElementType(tensor);
-  if (!isNumeric(elementType))
+  if (!isNumeric(elementType) && !mayHoldExamples(elementType, main))
     return emitError(node.getLoc())
            << "the input '" << name << "' holds " << elementType
            << ", and only numbers can be fed; name later tensors with --inputs";

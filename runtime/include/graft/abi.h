@@ -9,7 +9,7 @@
 
 #include <stdint.h>
 
-#define GRAFT_ABI_VERSION 3
+#define GRAFT_ABI_VERSION 4
 /* The one symbol that a module's code exports, a GraftProgram. */
 #define GRAFT_PROGRAM_SYMBOL "graft_program"
 
@@ -169,6 +169,19 @@ typedef struct GraftShader {
   const char *error_format;
 } GraftShader;
 
+/* As GraftFeature in runtime.h. */
+typedef struct GraftFeatureRecord {
+  /* A position in GraftProgram.functions. */
+  int64_t function;
+  const char *key;
+  const char *layout;
+  int64_t first_input;
+  int64_t batch_size;
+  /* The values have the type of the input, and are null if there are none. */
+  int64_t fill_count;
+  const void *fill;
+} GraftFeatureRecord;
+
 typedef struct GraftProgram {
   int64_t abi_version;
   int64_t function_count;
@@ -179,6 +192,8 @@ typedef struct GraftProgram {
   const GraftShader *shaders;
   int64_t variable_count;
   const GraftVariable *variables;
+  int64_t feature_count;
+  const GraftFeatureRecord *features;
 } GraftProgram;
 
 #endif /* GRAFT_ABI_H */

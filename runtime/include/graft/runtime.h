@@ -200,6 +200,25 @@ GRAFT_RUNTIME_API GraftError *
 graft_function_find_input(const GraftFunction *function, const char *name,
                           size_t *index);
 
+/* A model that takes serialized Examples compiles to a function that takes the
+ * features that it parses from them. This describes one. It may gain fields. */
+typedef struct GraftFeature {
+  const char *key;
+  /* "fixed" or "padded" for one input; "sparse" for its indices, values and
+   * dense shape; "ragged" for its values and row splits. */
+  const char *layout;
+  size_t first_input;
+  /* How many Examples a call takes, or GRAFT_ANY_SIZE. */
+  int64_t batch_size;
+  /* A vector: the default if it is fixed, or else the padding. Its data is null
+   * if there is none. */
+  GraftTensor fill;
+} GraftFeature;
+
+/* Null if `index` is out of range. */
+GRAFT_RUNTIME_API const GraftFeature *
+graft_function_feature(const GraftFunction *function, size_t index);
+
 /* Calls -------------------------------------------------------------------- */
 
 /* Ends the calls that were given it, at their next loop trip. Setting and

@@ -16,6 +16,8 @@ constexpr StringLiteral resultNamesAttrName = "graft.results";
 /// The names of the variables that its last inputs and results stand for.
 constexpr StringLiteral readsAttrName = "graft.reads";
 constexpr StringLiteral writesAttrName = "graft.writes";
+/// The `tg.feature`s of its inputs.
+constexpr StringLiteral featuresAttrName = "graft.features";
 
 } // namespace mlir::graft
 

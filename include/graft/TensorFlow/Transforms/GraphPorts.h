@@ -8,6 +8,7 @@
 namespace mlir::graft::tf {
 
 bool isPlaceholder(Operation *op);
+bool parsesExamples(StringRef opType);
 
 bool isNumeric(Type elementType);
 

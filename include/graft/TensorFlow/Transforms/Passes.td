@@ -120,6 +120,24 @@ def LiftVariablesPass : Pass<"graft-lift-variables", "::mlir::ModuleOp"> {
   }];
 }
 
+def LiftFeaturesPass : Pass<"graft-lift-features", "::mlir::func::FuncOp"> {
+  let summary = "Take the features of serialized Examples as inputs";
+  let description = [{
+    Expects nodes without calls or dead work. Replaces an argument of strings,
+    and the nodes that parse it, with the tensors of each feature that is used.
+    `tg.feature` tells a reader how to parse each.
+
+    ```mlir
+    // Before
+    func.func @main(%examples: tensor<?x!tg.string>) {
+      %x = tg.node ParseExampleV2 "parse"(%examples, ...) : ...
+    // After
+    func.func @main(%x: tensor<?x3xf32> {
+        tg.name = "x", tg.feature = {key = "x", layout = "fixed", fill = array<f32: 0.0>}}) {
+    ```
+  }];
+}
+
 def UndoOptimizationsPass : Pass<"graft-undo-optimizations", "::mlir::func::FuncOp"> {
   let summary = "Write fused nodes as their parts, and dequantize weights";
   let description = [{

@@ -5,6 +5,7 @@ graft_library(GraftTG
   ControlFlowOps.cpp
   ElementwiseFolding.cpp
   ElementwiseOps.cpp
+  Features.cpp
   Folding.cpp
   GradientOps.cpp
   IndexingOps.cpp
