@@ -3,6 +3,8 @@
 
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
+# Leaves the user's pipeline cache alone.
+export GRAFT_CACHE_DIR=
 
 # With a C++ compiler, all that -DGRAFT_RUNTIME_ONLY=ON needs.
 runtime_packages=(

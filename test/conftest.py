@@ -1,4 +1,4 @@
-"""Every test runs under Vulkan's validation layer, and leaves the user's caches alone."""
+"""Every test runs under Vulkan's validation layer, and without the user's pipeline cache."""
 
 import os
 

@@ -57,8 +57,8 @@ Module::Module(ModuleFile contents, const GraftLoadOptions &options)
 Module::~Module() {
   if (!deviceProgram || !vulkan::isDriverInherited())
     return;
-  // Destroying a parent's device objects would wait for threads that are gone.
-  std::ignore = new std::shared_ptr(deviceProgram);
+  // These leak, since destroying them would wait for the parent's threads.
+  std::construct_at(&deviceProgram);
   for (std::unique_ptr<Context> &context : idleContexts)
     std::ignore = context.release();
 }
