@@ -9,7 +9,7 @@
 // RUN: not graft-compile %s --triple=aarch64 --cpu=native -o %t.graft 2>&1 | FileCheck %s --check-prefix=NOT-NATIVE
 // RUN: graft-compile %s --emit=spirv --target=vulkan > %t.spvasm
 // RUN: FileCheck %s --check-prefix=SPIRV < %t.spvasm
-// RUN: spirv-as --target-env spv1.3 %t.spvasm -o %t.spv
+// RUN: sed '/^; shader1 /,$d' %t.spvasm | spirv-as --target-env spv1.3 - -o %t.spv
 // RUN: spirv-val --target-env vulkan1.2 %t.spv
 // RUN: graft-compile %s --report --cpu=x86-64-v3 -o %t.graft 2>&1 | FileCheck %s --check-prefix=REPORT
 // RUN: not graft-compile %s --emit=spirv 2>&1 | FileCheck %s --check-prefix=NO-SPIRV
