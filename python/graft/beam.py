@@ -108,7 +108,7 @@ class ModelHandler(base.ModelHandler[Any, base.PredictionResult, Function]):  # 
         else:
             fixed = _find_batch_size(model, given)
 
-        results = []
+        results: list[base.PredictionResult] = []
         size = fixed or len(batch)
         for start in range(0, len(batch), size):
             elements = list(batch[start : start + size])
@@ -126,7 +126,7 @@ class ModelHandler(base.ModelHandler[Any, base.PredictionResult, Function]):  # 
 def _choose_function(module: Module, name: str | None) -> Function:
     if name is None and len(module.functions) == 1:
         return module._function()
-    if name not in module.functions:
+    if name is None or name not in module.functions:
         raise Error(f"the module has {list(module.functions)}; choose one with function=")
     return module.functions[name]
 

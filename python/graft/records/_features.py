@@ -206,8 +206,15 @@ class Schema:
 
 
 def _from_native(
-    key: str | None, layout: str, dtype: str, sizes: list[int], fill: Values, length: int
+    name: bytes,
+    own_key: bytes,
+    layout: str,
+    dtype: str,
+    sizes: list[int],
+    fill: Values,
+    length: int,
 ) -> Feature:
+    key = None if own_key == name else decode_name(own_key)
     shape: Any = tuple(None if size == _ANY_SIZE else size for size in sizes)
     values = fill.tolist() if isinstance(fill, np.ndarray) else None
     value = values[0] if values and len(values) == 1 else values
@@ -225,7 +232,7 @@ def describe_feed(function: object, given: list[int]) -> tuple[dict[str, Feature
     """The features for a native function's inputs but those `given`, and any fixed batch size."""
     names, descriptions, batch_size = _records.describe_feed(function, given)
     features = {
-        decode_name(name): _from_native(None if key == name else decode_name(key), *rest)
-        for name, (key, *rest) in zip(names, descriptions, strict=True)
+        decode_name(name): _from_native(name, *description)
+        for name, description in zip(names, descriptions, strict=True)
     }
     return features, batch_size

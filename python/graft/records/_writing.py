@@ -36,8 +36,8 @@ class Writer:
 
     def write(self, record: bytes | Mapping[str, Any]) -> None:
         """Adds any bytes, or features as encode_example takes them."""
-        is_example = isinstance(record, Mapping)
-        payload = encode_example(record) if is_example else to_bytes(record, "a record")
+        encoded = encode_example(record) if isinstance(record, Mapping) else record
+        payload = to_bytes(encoded, "a record")
         with self._lock:
             if self._native is None:
                 raise Error(f"cannot write '{self._path}': the writer is closed")
