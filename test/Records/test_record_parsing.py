@@ -94,6 +94,13 @@ def test_sequence_examples_parse_as_in_tensorflow(dtype):
     assert_same(batch["uneven"].to_dense(), tf.sparse.to_dense(lists["uneven"]))
 
 
+def test_keys_that_differ_in_one_byte_are_told_apart():
+    keys = ["k" * at + "j" + "k" * (size - at - 1) for size in range(20) for at in range(size)]
+    payload = example(**{key: number for number, key in enumerate(keys)})
+    batch = records.parse([payload], dict.fromkeys(keys[::2], records.Fixed("int64")))
+    assert [values[0] for values in batch.values()] == list(range(0, len(keys), 2))
+
+
 def entry(*parts):
     return field(1, field(1, *parts))
 

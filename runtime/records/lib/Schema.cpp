@@ -10,10 +10,23 @@ namespace graft::records {
 KeyTable::KeyTable(size_t mostKeys)
     : buckets(std::bit_ceil(4 * mostKeys + 1)) {}
 
-inline size_t KeyTable::probe(std::string_view key) const {
+/// Keys are short, and a call of memcmp costs more than their comparison.
+static bool isSameKey(std::string_view lhs, std::string_view rhs) {
+  constexpr size_t wordBytes = sizeof(uint64_t);
+  size_t size = lhs.size();
+  if (size != rhs.size() || size < wordBytes || size > 2 * wordBytes)
+    return lhs == rhs;
+  auto isSameAt = [&](size_t start) {
+    return load<uint64_t>(&lhs[start]) == load<uint64_t>(&rhs[start]);
+  };
+  return isSameAt(0) && isSameAt(size - wordBytes);
+}
+
+[[gnu::always_inline]] inline size_t
+KeyTable::probe(std::string_view key) const {
   size_t mask = buckets.size() - 1;
   size_t index = XXH3_64bits(key.data(), key.size()) & mask;
-  while (buckets[index].slot != absent && buckets[index].key != key)
+  while (buckets[index].slot != absent && !isSameKey(buckets[index].key, key))
     index = (index + 1) & mask;
   return index;
 }
@@ -106,8 +119,8 @@ bool Schema::has(Layout layout) const {
   return std::ranges::count(features, layout, &Feature::layout) > 0;
 }
 
-void Schema::locate(std::string_view payload, Slot *slots,
-                    size_t stride) const {
+[[gnu::flatten]] void Schema::locate(std::string_view payload, Slot *slots,
+                                     size_t stride) const {
   for (wire::Fields maps(payload); !maps.atEnd();) {
     wire::Field map = maps.read();
     bool isLists = map.tag == wire::listsTag && !listKeys.empty();
