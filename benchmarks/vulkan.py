@@ -51,9 +51,11 @@ IREE_PATIENCE_SECONDS = 900
 
 
 def copy_runtime(root: Path) -> None:
-    """Copies the timing scripts, graft-run, and the libraries of Graft's that it needs."""
+    """Copies the timing scripts, graft-run, and the libraries for it that a machine may lack."""
     linked = subprocess.check_output(["ldd", TOOLS / "graft-run"], text=True)
-    libraries = map(Path, re.findall(r"libgraft_\S+ => (.+) \(", linked))
+    found = re.findall(r"(\S+) => (.+) \(", linked)
+    universal = re.compile(r"lib(c|gcc_s|m|stdc\+\+|z)\.so")
+    libraries = [Path(path) for name, path in found if not universal.match(name)]
     for stale in root.glob("libgraft_*"):
         stale.unlink()
     for source in (TOOLS / "graft-run", *libraries):

@@ -6,6 +6,8 @@ import pytest
 
 os.environ |= {
     "GRAFT_CACHE_DIR": "",
+    # TensorFlow's default depends on the processor, and only oneDNN has every convolution.
+    "TF_ENABLE_ONEDNN_OPTS": "1",
     "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
     "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT",
     "VK_LAYER_DISABLES": "VK_VALIDATION_FEATURE_DISABLE_SHADER_VALIDATION_CACHE_EXT",

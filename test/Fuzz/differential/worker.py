@@ -29,7 +29,7 @@ class Worker:
     def __init__(self, seconds=30, tamper=None):
         os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
         # TensorFlow's own kernels are the reference, not oneDNN's replacements for them.
-        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+        os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"
         self.context = multiprocessing.get_context("forkserver")
         self.context.set_forkserver_preload(["tensorflow"])
         self.seconds, self.tamper, self.process = seconds, tamper, None
