@@ -188,8 +188,15 @@ def test_compute_gradient_notices_a_wrong_derivative():
     np.testing.assert_allclose(numeric, [[2, 0], [0, 600]], 1e-4)
 
 
-def test_repeated_indices_add_up_in_order(target):
+def test_repeated_indices_add_up_the_same_each_time(target):
     slope = graft.grad(lambda x, ids, weights: (x[ids] * weights).sum(), target=target)
+    # A short run is summed in order. Vulkan sums a long one by blocks.
+    for count in (30, 3000) if target == "cpu" else (30,):
+        ids, weights = np.arange(count, dtype=np.int32) % 2, normal(count)
+        wanted = [np.cumsum(weights[first::2])[-1] for first in (0, 1)]
+        assert slope(normal(2), ids, weights).tolist() == wanted
+
     ids, weights = np.arange(3000, dtype=np.int32) % 2, normal(3000)
-    wanted = [np.cumsum(weights[first::2])[-1] for first in (0, 1)]
-    assert slope(normal(2), ids, weights).tolist() == wanted
+    assert len({slope(normal(2), ids, weights).tobytes() for _ in range(10)}) == 1
+    whole = np.round(100 * weights)
+    assert slope(normal(2), ids, whole).tolist() == [whole[0::2].sum(), whole[1::2].sum()]
