@@ -36,6 +36,7 @@ graft_library(GraftTarget
   Host/Program.cpp
   Host/RuntimeCalls.cpp
   Host/UnusedBackEnds.cpp
+  Vulkan/Division.cpp
   Vulkan/ElementSchedule.cpp
   Vulkan/EmulateFloat64.cpp
   Vulkan/EmulateInt64.cpp

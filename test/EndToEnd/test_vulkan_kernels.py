@@ -198,3 +198,28 @@ def test_quads_follow_views(build):
 
     program = build(view, spec(None, 24), spec(None, dtype=np.int32))
     program.check(normal(9, 24), integers(0, 9, 13), tolerance=0)
+
+
+def test_whole_quotients_survive_a_gpus_division(build):
+    def divide(x, y):
+        return [x // y, tf.math.ceil(x / y), tf.cast(x / y + 1, tf.int32), tf.round(x / y / 2)]
+
+    program = build(divide, spec(None, None), spec(None))
+    y = np.arange(1, 300, dtype=np.float32)
+    x = np.arange(-40, 41, dtype=np.float32)[:, None] * y
+    # The shader starts from this estimate on any device.
+    assert (np.floor(x * (1 / y)) != x // y).any()
+    for near in (x, np.nextafter(x + y * 41, 0), np.nextafter(x + y * 41, np.inf)):
+        program.check(near, y, tolerance=0)
+
+    edges = np.float32([0, -0.0, 3e-30, 3, -1e20, 3e38, np.inf, np.nan])
+    x, y = np.meshgrid(edges, edges)
+    floors = build(lambda x, y: x // y, spec(8, 8), spec(8, 8))
+    np.testing.assert_array_equal(floors.run(x, y), floors.run_tensorflow(x, y))
+
+
+def test_a_long_chain_of_steps_takes_many_submissions(build):
+    """However few its operations, in one submission it would outlast a watchdog."""
+    program = build(tf.math.cumprod, spec(None))
+    program.check(np.resize(np.float32([2, -0.5]), 300_000), tolerance=0)
+    assert program.module.statistics.submissions >= 4

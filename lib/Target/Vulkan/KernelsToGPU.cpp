@@ -88,13 +88,15 @@ public:
         countPoints(b, {routine.getExtents()[0], routine.getExtents()[2]});
     for (Value count : routine.getCounts())
       countPoints(b, count);
+    // Steps follow each other, so few columns take as long as a full device.
+    Int stepWork = b(columns).max(busyInvocations) * routine.getCost();
     Values outputs = buildRoutineBuffers(b, routine, Memory::device);
     b.loop(b.index(0), steps, b.index(maxSteps), [&](Int first) {
       Int end = (first + maxSteps).min(steps);
       Shader shader(routine, numbers.size());
       Value groups = scheduleSteps(routine, first, end, shader, b);
-      dispatch(b, shader, groups, (end - first) * columns * routine.getCost(),
-               outputs, /*errorFormat=*/{});
+      dispatch(b, shader, groups, (end - first) * stepWork, outputs,
+               /*errorFormat=*/{});
     });
     routine.erase();
   }

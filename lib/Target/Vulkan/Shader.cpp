@@ -1,5 +1,6 @@
 #include "Shader.h"
 
+#include "Division.h"
 #include "Plan.h"
 #include "Words.h"
 
@@ -195,6 +196,7 @@ static void narrowIndex(arith::ConstantOp constant) {
 Shader::Interface Shader::finish(ScalarBuilder &host) {
   gpu::ReturnOp::create(b);
   function.walk([&](Operation *op) { lowerAccess(op); });
+  correctQuotients(function);
 
   // The order of the bindings is that of abi.h.
   SetVector<Value> buffers;

@@ -1,0 +1,15 @@
+#ifndef GRAFT_LIB_TARGET_VULKAN_DIVISION_H
+#define GRAFT_LIB_TARGET_VULKAN_DIVISION_H
+
+#include "mlir/IR/Operation.h"
+
+namespace mlir::graft::vulkan {
+
+/// GPUs divide float32 by multiplying with a reciprocal, so 41 / 41 may be just
+/// under 1, and its floor 0. Corrects the quotients within `shader` that are
+/// about to become whole numbers.
+void correctQuotients(Operation *shader);
+
+} // namespace mlir::graft::vulkan
+
+#endif // GRAFT_LIB_TARGET_VULKAN_DIVISION_H
