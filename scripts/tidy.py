@@ -17,6 +17,8 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
 PASSES = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "graft" / "tidy"
 TIDY = "clang-tidy-22"
+PLUGIN_SOURCE = ROOT / "scripts" / "TidyScope.cpp"
+PLUGIN_FLAGS = ["-std=c++20", "-isystem", "/usr/lib/llvm-22/include"]
 
 
 def digest(contents: bytes) -> str:
@@ -51,13 +53,26 @@ def fingerprint(command: str, includes: dict[str, list[str]]) -> str | None:
     return digest("\n".join([command, *contents]).encode())
 
 
-def check(source: Path, inputs: str | None) -> bool:
-    rules = subprocess.check_output([TIDY, "-p", BUILD, "--dump-config", source])
+def build_plugin() -> Path:
+    """Its name stands for its source and clang-tidy's version."""
     version = subprocess.check_output([TIDY, "--version"])
-    record = PASSES / digest(version + rules + str(inputs).encode())
+    plugin = PASSES / f"{digest(version + PLUGIN_SOURCE.read_bytes())}.so"
+    if not plugin.exists():
+        draft = plugin.with_suffix(f".{os.getpid()}")
+        command = ["clang++-22", "-shared", "-fPIC", *PLUGIN_FLAGS, str(PLUGIN_SOURCE)]
+        subprocess.run([*command, "-o", str(draft)], check=True)
+        draft.replace(plugin)
+    return plugin
+
+
+def check(plugin: Path, source: Path, inputs: str | None) -> bool:
+    rules = subprocess.check_output([TIDY, "-p", BUILD, "--dump-config", source])
+    record = PASSES / digest(plugin.name.encode() + rules + str(inputs).encode())
     if record.exists():
         return True
-    done = subprocess.run([TIDY, "-p", BUILD, "--quiet", source], capture_output=True, text=True)
+    flags = ["--", *PLUGIN_FLAGS] if source == PLUGIN_SOURCE else ["-p", str(BUILD)]
+    command = [TIDY, f"--load={plugin}", "--quiet", str(source), *flags]
+    done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode != 0:
         print(done.stdout + done.stderr, flush=True)
     elif inputs:
@@ -68,7 +83,7 @@ def check(source: Path, inputs: str | None) -> bool:
 def main() -> int:
     chosen = {Path(argument).resolve() for argument in sys.argv[1:]}
     includes = read_includes()
-    sources = {}
+    sources: dict[Path, str | None] = {}
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
         source = Path(entry["file"]).resolve()
         ours = source.is_relative_to(ROOT) and not any(
@@ -76,10 +91,13 @@ def main() -> int:
         )
         if ours and source.suffix == ".cpp" and (not chosen or source in chosen):
             sources[source] = fingerprint(entry["command"], includes)
+    if not chosen or PLUGIN_SOURCE in chosen:
+        sources[PLUGIN_SOURCE] = digest(PLUGIN_SOURCE.read_bytes())
 
     PASSES.mkdir(parents=True, exist_ok=True)
+    check_with_plugin = functools.partial(check, build_plugin())
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        failures = list(pool.map(check, sources, sources.values())).count(False)
+        failures = list(pool.map(check_with_plugin, sources, sources.values())).count(False)
     print(f"clang-tidy checked {len(sources)} files and objects to {failures}")
     return 1 if failures or not sources else 0
 
