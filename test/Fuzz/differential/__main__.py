@@ -35,9 +35,10 @@ def main():
 
 
 def repeat(worker, paths):
-    findings = [worker.run(path.read_text()).finding for path in paths]
-    for path, finding in zip(paths, findings, strict=True):
-        print(f"{path}: {finding or 'agrees'}")
+    findings = []
+    for path in paths:
+        findings.append(worker.run(path.read_text()).finding)
+        print(f"{path}: {findings[-1] or 'agrees'}", flush=True)
     return any(findings)
 
 
@@ -45,7 +46,7 @@ def fuzz(campaign, seeds):
     for seed in seeds:
         if report := campaign.run(seed):
             print(report, flush=True)
-        if seed == seeds[-1] or (seed + 1 - seeds[0]) % 100 == 0:
+        if seed == seeds[-1] or (seed + 1 - seeds[0]) % 50 == 0:
             print(f"Seeds {seeds[0]} to {seed}: {campaign.summarize()}", flush=True)
     return bool(campaign.findings)
 

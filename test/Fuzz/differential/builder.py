@@ -24,7 +24,7 @@ from .values import (
 
 #: Around the widths of vectors, tiles and workgroups, and the lengths at which work is split.
 LARGE_SIZES = (16, 17, 24, 31, 32, 33, 48, 63, 64, 65, 96, 100, 127, 128, 129, 200, 256, 257, 300)
-HUGE_SIZES = (512, 1000, 1025, 2048, 4099, 9000, 16384, 33000, 70001)
+HUGE_SIZES = (512, 1000, 1025, 2048, 4099, 4100, 9000, 16384, 33000, 65536, 70001, 140000)
 
 
 class Unfit(Exception):
@@ -35,7 +35,7 @@ class Builder(random.Random):
     def start(self, rules, dtypes, palette, large):
         """Programs may use `dtypes`, and favour those in `palette`."""
         self.rules, self.dtypes, self.palette, self.large = rules, dtypes, palette, large
-        self.most_elements = 150_000 if large else 3000
+        self.most_elements = 300_000 if large else 3000
         self.inputs, self.block, self.depth = [], Block("program"), 0
         self.values, self.visible, self.variables = {}, [], []
         self.fed_flaws = Flaw.ALL
