@@ -76,6 +76,11 @@ def test_updates_of_rows_and_slices(build):
     program.check_fails(normal(7, 20), np.int32([7, 0]), normal(20), match="index 7 is not in")
 
 
+def test_an_update_in_place_of_no_rows_does_nothing(build):
+    program = build(lambda x, v: ops.InplaceAdd(x=x * 2, i=[3], v=v), spec(None, 2), spec(1, 2))
+    program.check(normal(0, 2), normal(1, 2))
+
+
 def test_partition_and_stitch(build):
     def shuffle(x, owners):
         parts = tf.dynamic_partition(x, owners, 3)

@@ -64,7 +64,7 @@ static void addTensorScatter(RuleTable &table, StringRef opType,
   });
 }
 
-/// Row numbers wrap around, as they do in TensorFlow.
+/// As in TensorFlow, row numbers wrap around, and with no rows nothing happens.
 static void addInplace(RuleTable &table, StringRef opType,
                        std::optional<Reduction> kind,
                        Expr (*adjust)(Expr) = nullptr) {
@@ -72,7 +72,7 @@ static void addInplace(RuleTable &table, StringRef opType,
     Expr x = node.rankedAtLeast(0, 1), rows = toIndex(node.ranked(1, 1));
     Expr updates = node.ranked(2, x.rank());
     return scatter(kind, x, apply<tg::FloorModOp>(rows, max(x.size(0), 1)),
-                   adjust ? adjust(updates) : updates);
+                   adjust ? adjust(updates) : updates, OutOfRange::Drop);
   });
 }
 
