@@ -77,7 +77,7 @@ def describe(spec: dict[str, Any], is_list: bool) -> records.Feature:
         return records.Fixed(dtype, shape, fill)
     if is_list:
         return records.Sequence(dtype, shape, padding=fill, allow_missing=spec["allow_missing"])
-    return records.Padded(dtype, shape, padding=fill)
+    return records.Padded(dtype, shape, padding=fill, allow_missing=True)
 
 
 def check_parse(folder: Path, case: dict[str, Any]) -> None:
@@ -142,7 +142,8 @@ def check_public_file(path: Path, notes: str) -> None:
             expect(records.parse(payloads, {name: steps}).lengths[name].sum(), seen, name)
             continue
         expect(line.split(", ")[-1], f"in {seen}", name)
-        lengths = records.parse(payloads, {name: records.Padded(dtype)}).lengths[name]
+        values = records.Padded(dtype, allow_missing=True)
+        lengths = records.parse(payloads, {name: values}).lengths[name]
         found = np.sort(lengths)[-seen:]
         expect(" to ".join(map(str, sorted({found[0], found[-1]}))), length, name)
 

@@ -51,8 +51,8 @@ class Writer:
 def find_files(patterns: list[bytes], /) -> list[bytes]: ...
 def describe_feed(
     function: object, given: list[int], /
-) -> tuple[list[bytes], list[tuple[bytes, str, str, list[int], _Values, int]], int | None]:
-    """The names; each feature's key, layout, dtype, shape, fill and length; the batch size."""
+) -> tuple[list[bytes], list[tuple[bytes, str, str, list[int], _Values, int, bool]], int | None]:
+    """The names; each one's key, layout, dtype, shape, fill, length, allow_missing; batch size."""
 
 def encode_example(
     features: dict[bytes, _Values], lists: dict[bytes, list[_Values]], /

@@ -150,7 +150,8 @@ static nb::tuple describeFeed(const nb::capsule &function,
   auto describe = [](const Feature &feature) {
     return nb::make_tuple(toBytes(feature.key), getLayoutName(feature.layout),
                           getTypeName(feature.type), feature.shape,
-                          writeValues(feature.fill), feature.length);
+                          writeValues(feature.fill), feature.length,
+                          feature.allowMissing);
   };
   return nb::make_tuple(toList(feed.getNames(), toBytes),
                         toList(feed.getFeatures(), describe),

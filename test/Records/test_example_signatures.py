@@ -46,7 +46,7 @@ def test_the_parse_becomes_the_module_s_features(target):
     assert module.features == {
         "age": records.Fixed("int64", (), -1),
         "ids": records.Sparse("int64"),
-        "steps": records.Padded("float32", padding=-2.0),
+        "steps": records.Padded("float32", padding=-2.0, allow_missing=True),
         "tags": records.Ragged("int64"),
         "x": records.Fixed("float32", (2,), [0.25, 0.5]),
     }

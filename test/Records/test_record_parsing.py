@@ -55,10 +55,14 @@ def test_examples_parse_as_in_tensorflow(dtype, count):
         ("grid", records.Fixed(dtype, (6,), fill), tf.io.FixedLenFeature([6], kind, [fill] * 6)),
         ("any", records.Sparse(dtype), tf.io.VarLenFeature(kind)),
         ("any", records.Ragged(dtype), tf.io.RaggedFeature(kind, row_splits_dtype=tf.int64)),
-        ("any", records.Padded(dtype), tf.io.FixedLenSequenceFeature([], kind, True)),
+        (
+            "any",
+            records.Padded(dtype, allow_missing=True),
+            tf.io.FixedLenSequenceFeature([], kind, True),
+        ),
         (
             "pairs",
-            records.Padded(dtype, (2,), padding=fill),
+            records.Padded(dtype, (2,), padding=fill, allow_missing=True),
             tf.io.FixedLenSequenceFeature([2], kind, True, fill),
         ),
     ]
@@ -142,7 +146,10 @@ def test_a_split_list_is_joined_as_protobuf_has_it():
 
 def test_a_changed_example_is_refused_or_read_as_protobuf_reads_it():
     payload = example(i=[1, 300, -1], f=[1.5, 2.5], b=[b"ab", b""])
-    features = {key: records.Padded(dtype) for key, dtype in zip("ifb", KINDS, strict=True)}
+    features = {
+        key: records.Padded(dtype, allow_missing=True)
+        for key, dtype in zip("ifb", KINDS, strict=True)
+    }
     compared = 0
     for position, bit in np.ndindex(len(payload), 8):
         changed = bytearray(payload)
@@ -178,7 +185,8 @@ def test_a_narrower_integer_type_is_checked(name, layout):
 
 def test_rows_may_have_a_set_length():
     payloads = [example(x=[1, 2, 3, 4]), example(x=[5]), example()]
-    batch = records.parse(payloads, {"x": records.Padded("int32", length=3, truncate=True)})
+    feature = records.Padded("int32", length=3, truncate=True, allow_missing=True)
+    batch = records.parse(payloads, {"x": feature})
     assert batch["x"].tolist() == [[1, 2, 3], [5, 0, 0], [0, 0, 0]]
     assert batch.lengths["x"].tolist() == [3, 1, 0]
 
@@ -199,6 +207,8 @@ def test_rows_may_have_a_set_length():
             "its length is 3, but a row holds 2",
         ),
         (records.Packed("int64", 2), example(x=[1] * 3), "its length is 3, but a row holds 2"),
+        (records.Padded("int64"), example(y=1), "it is missing"),
+        (records.Packed("int64", 2), example(y=1), "it is missing"),
         (records.Packed("int64", 2), example(x=1.0), "it holds float values"),
         (records.Sequence("int64"), sequence_example({"x": 1}), "the feature list is missing"),
         (records.Sequence("int64"), sequence_example({}, x=[1, None]), "step 1 has 0 values"),

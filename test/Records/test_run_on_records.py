@@ -106,6 +106,9 @@ def test_sequences_are_padded_and_images_decoded():
     assert np.load("light.npy").tolist() == [1, 2, 3]
     assert "a .npy file has one shape" in run(*arguments, "--batch-size=2", status=1).stderr
 
+    write("data", [example(misspelt=[7], image=images[0])])
+    assert "feature 'tokens': it is missing" in run(*arguments, status=1).stderr
+
 
 def test_damage_prints_the_results_before_it_and_writes_no_file(model):
     offset = find_offsets(PAYLOADS)[2]

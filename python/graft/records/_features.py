@@ -60,14 +60,15 @@ class _Steps(Feature):
     padding: Any = None
     length: int | None = None
     truncate: bool = False
+    allow_missing: bool = False
 
 
 @dataclass(frozen=True, repr=False)
 class Padded(_Steps):
-    """Any number of steps of `shape`: [records, steps, *shape]. An absent feature has none.
+    """Any number of steps of `shape`: [records, steps, *shape].
 
     Rows are padded to `length`, or else to the batch's longest, with `padding`, or else zero. A
-    longer record is an error unless `truncate`.
+    longer record is an error unless `truncate`, and an absent feature unless `allow_missing`.
     """
 
     _layout = "padded"
@@ -75,9 +76,7 @@ class Padded(_Steps):
 
 @dataclass(frozen=True, repr=False)
 class Sequence(_Steps):
-    """As Padded, from a SequenceExample's feature list, which must be there unless allowed."""
-
-    allow_missing: bool = field(default=False, kw_only=True)
+    """As Padded, from a SequenceExample's feature list."""
 
     _layout = "sequence"
 
@@ -117,7 +116,7 @@ class Packed(Feature):
     """Several records' values in each row of `length`, as a PackedArray.
 
     A record goes to the first row with room for all its Packed features, and is never split. A
-    longer record is an error unless `truncate`.
+    longer record is an error unless `truncate`, and an absent feature unless `allow_missing`.
     """
 
     dtype: DTypeLike
@@ -125,6 +124,7 @@ class Packed(Feature):
     _: KW_ONLY
     padding: Any = None
     truncate: bool = False
+    allow_missing: bool = False
 
     _layout = "packed"
     _holder = PackedArray
@@ -213,6 +213,7 @@ def _from_native(
     sizes: list[int],
     fill: Values,
     length: int,
+    allow_missing: bool,
 ) -> Feature:
     key = None if own_key == name else decode_name(own_key)
     shape: Any = tuple(None if size == _ANY_SIZE else size for size in sizes)
@@ -222,7 +223,9 @@ def _from_native(
     if layout == Fixed._layout:
         return Fixed(dtype, shape, value, key=key)
     if layout == Padded._layout:
-        return Padded(dtype, shape, padding=value, length=steps, key=key)
+        return Padded(
+            dtype, shape, padding=value, length=steps, allow_missing=allow_missing, key=key
+        )
     if layout == Image._layout:
         return Image(shape, key=key)
     return Sparse(dtype, key=key) if layout == Sparse._layout else Ragged(dtype, key=key)

@@ -83,6 +83,8 @@ void Feed::addDeclared(const GraftFeature &declared) {
          declared.layout, "'; upgrade the runtime");
   Feature feature = {
       .key = declared.key, .layout = *layout, .fill = readFill(declared.fill)};
+  // ParseExample pads an absent feature.
+  feature.allowMissing = layout == Layout::Padded;
   requireBatchSize(declared.key, declared.batch_size);
   size_t first = declared.first_input;
   if (layout == Layout::Fixed || layout == Layout::Padded)

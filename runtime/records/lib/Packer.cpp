@@ -15,8 +15,9 @@ size_t Packer::findRow(const Slot *slots, size_t stride) {
   lengths.clear();
   for (const PreparedFeature *feature : features) {
     current = feature;
-    ValueList list(slots[stride * feature->slot].getBytes());
-    lengths.push_back(feature->fit(list.count()));
+    Slot slot = slots[stride * feature->slot];
+    feature->requirePresent(slot);
+    lengths.push_back(feature->fit(ValueList(slot.getBytes()).count()));
   }
   auto hasRoom = [&](size_t row) {
     for (size_t index = 0; index < features.size(); ++index)

@@ -132,6 +132,7 @@ private:
   void parsePadded() {
     std::vector<int64_t> lengths(records);
     forEachRecord([&](size_t index, Slot slot) {
+      feature.requirePresent(slot);
       size_t count = feature.read<T>(slot.getDenseBytes()).count();
       if (count % feature.stride != 0)
         failCount("it", count);
@@ -146,8 +147,7 @@ private:
   void parseSequence() {
     std::vector<int64_t> lengths(records);
     forEachRecord([&](size_t index, Slot slot) {
-      if (!slot.isPresent() && !feature.allowMissing)
-        fail(Error::Mismatch, "the feature list is missing");
+      feature.requirePresent(slot);
       size_t steps = 0;
       wire::forEach(slot.getBytes(), wire::itemTag, [&](auto) { ++steps; });
       lengths[index] = feature.fit(steps);

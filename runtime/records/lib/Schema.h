@@ -73,6 +73,13 @@ struct PreparedFeature : Feature {
     return list;
   }
 
+  void requirePresent(Slot own) const {
+    if (!own.isPresent() && !allowMissing)
+      fail(Error::Mismatch,
+           layout == Layout::Sequence ? "the feature list" : "it",
+           " is missing");
+  }
+
   /// How many of a record's `steps` to keep. Throws if they are too many.
   int64_t fit(size_t steps) const;
 };

@@ -105,7 +105,8 @@ struct Feature {
   int64_t length = anySize;
   /// Whether to drop the steps past `length`, rather than refuse the record.
   bool truncate = false;
-  /// Sequence: whether an absent list has no steps, rather than being an error.
+  /// Padded, Packed and Sequence: whether an absent key has no steps, rather
+  /// than being an error.
   bool allowMissing = false;
   /// Image: whether smaller images are padded, rather than refused.
   bool pad = false;
