@@ -18,6 +18,7 @@ class Parser:
 class LoaderOptions:
     batch_size: int
     drop_remainder: bool
+    max_batch_bytes: int
     epochs: int | None
     shuffle: int
     seed: int

@@ -243,6 +243,7 @@ static void bindReading(nb::module_ &module) {
       .def(nb::init())
       .def_rw("batch_size", &LoaderOptions::batchSize)
       .def_rw("drop_remainder", &LoaderOptions::dropRemainder)
+      .def_rw("max_batch_bytes", &LoaderOptions::maxBatchBytes)
       .def_rw("epochs", &LoaderOptions::epochs, nb::arg().none())
       .def_rw("shuffle", &LoaderOptions::shuffle)
       .def_rw("seed", &LoaderOptions::seed)

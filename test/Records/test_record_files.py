@@ -3,6 +3,7 @@
 import gzip
 import os
 import resource
+import select
 import signal
 import subprocess
 import sys
@@ -212,6 +213,27 @@ def test_memory_does_not_grow_with_the_file():
     small, large = map(int, done.stdout.split())
     assert (large - small) * 1024 < os.path.getsize("large") / 4
     os.remove("large")
+
+
+@pytest.mark.parametrize(
+    ("start", "most_records"),
+    [
+        (lambda: records.read("data", threads=1), 20),
+        (lambda: records.read_batches("data", {"y": records.Ragged("int64")}, 40, threads=1), 140),
+        (lambda: records.read_batches("data", {"y": records.Packed("int64", 1)}, 2, threads=1), 20),
+    ],
+    ids=["records", "batches", "refused"],
+)
+def test_few_large_records_are_read_ahead(start, most_records):
+    """The pipe takes records until the reader stops, which it shows by taking none for a while."""
+    record = write("one", [example(x=bytes(2**20), y=[1, 2])]).read_bytes()
+    os.mkfifo("data")
+    pipe, sent = os.open("data", os.O_RDWR | os.O_NONBLOCK), 0
+    with start():
+        while sent < most_records * len(record) and select.select([], [pipe], [], 0.2)[1]:
+            sent += os.write(pipe, memoryview(record)[sent % len(record) :])
+    os.close(pipe)
+    assert sent < most_records * len(record)
 
 
 def test_patterns_name_each_file_once():

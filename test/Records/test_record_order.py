@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -97,6 +98,19 @@ def test_endless_epochs_end_only_when_they_are_empty(files):
     assert list(reader) == []
     assert read_ids(files, 5000, epochs=None, drop_remainder=True) == []
     assert read(write("empty", []), epochs=None) == []
+    assert read_ids(write("malformed", [b"\xff"] * 3), epochs=None, skip_damaged=True) == []
+
+
+def test_a_pipe_gives_only_one_epoch():
+    os.mkfifo("pipe")
+    with pytest.raises(graft.Error, match="'pipe' is a pipe, which gives only one epoch"):
+        records.read("pipe", epochs=2)
+
+
+def test_closing_ends_a_search_for_a_sound_record():
+    with records.read("/dev/zero", skip_damaged=True) as reader:
+        time.sleep(0.05)
+    assert list(reader) == []
 
 
 def test_threads_may_share_a_reader(files):

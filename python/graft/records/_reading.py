@@ -18,8 +18,8 @@ from graft.records._values import to_bytes, to_count
 Patterns: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 _Item = TypeVar("_Item")
 
-#: How many unparsed records cross from the native library at once.
-_RECORDS_AT_ONCE = 64
+#: How many unparsed records cross from the native library at once, unless they are large.
+_RECORDS_AT_ONCE, _BYTES_AT_ONCE = 64, 2**18
 
 
 class Record(NamedTuple):
@@ -138,10 +138,10 @@ def read(patterns: Patterns, **options: Unpack[Options]) -> Reader[Record]:
         skip_damaged: Whether to go on past damaged records, and count them.
         max_record_bytes: A longer record is refused before it is read. Default: 256 MiB.
     """
+    native = _make_options(_RECORDS_AT_ONCE, **options)
+    native.max_batch_bytes = _BYTES_AT_ONCE
     files = find_files(patterns)
-    loader = _records.Loader(
-        list(map(encode, files)), None, _make_options(_RECORDS_AT_ONCE, **options)
-    )
+    loader = _records.Loader(list(map(encode, files)), None, native)
     at_hand: deque[Record] = deque()
     lock = threading.Lock()
 

@@ -34,8 +34,7 @@ bool Batcher::screen(std::string_view payload, Key key,
   return true;
 }
 
-/// Returns false if the batch's rows have no room for the record.
-bool Batcher::tryPacking(Packer &packer) const {
+Batcher::Fit Batcher::tryPacking(Packer &packer) const {
   std::vector<Slot> slots(parser->getSchema().slotCount);
   size_t row = 0;
   try {
@@ -43,16 +42,17 @@ bool Batcher::tryPacking(Packer &packer) const {
     row = packer.findRow(slots.data(), 1);
   } catch (const Error &) {
     // The parse will meet this too, and report it in its turn.
-    return true;
+    return Fit::Faulty;
   }
   if (row == options.batchSize)
-    return false;
+    return Fit::NoRoom;
   packer.add(row);
-  return true;
+  return Fit::Fits;
 }
 
 /// Returns false if the epoch ended.
-bool Batcher::fill(Batch &batch) {
+bool Batcher::fill(Parcel &parcel) {
+  Batch &batch = parcel.batch;
   constexpr size_t mostReserved = 1 << 16;
   batch.payloads.reserve(std::min(options.batchSize, mostReserved));
   batch.keys.reserve(batch.payloads.capacity());
@@ -67,7 +67,8 @@ bool Batcher::fill(Batch &batch) {
       if (screensEarly && !screen(record.payload, record.key, tally.skipped))
         continue;
     }
-    if (packs && !tryPacking(*packer)) {
+    Fit fit = packs ? tryPacking(*packer) : Fit::Fits;
+    if (fit == Fit::NoRoom) {
       isHeldOver = true;
       break;
     }
@@ -75,6 +76,10 @@ bool Batcher::fill(Batch &batch) {
     batch.keys.push_back(record.key);
     if (batch.owners.empty() || batch.owners.back() != record.owner)
       batch.owners.push_back(record.owner);
+    parcel.payloadBytes += record.payload.size();
+    if (fit == Fit::Faulty || (parcel.payloadBytes >= options.maxBatchBytes &&
+                               !options.dropRemainder))
+      break;
   }
   return true;
 }
@@ -88,23 +93,18 @@ bool Batcher::gather(std::deque<Parcel> &parcels) {
     try {
       if (!epoch)
         epoch.emplace(readAhead, files.size(), options, epochNumber, tally);
-      epochGoesOn = fill(parcel.batch);
+      epochGoesOn = fill(parcel);
     } catch (...) {
       parcel.fault = std::current_exception();
     }
     parcel.batch.epoch = epochNumber;
     parcel.batch.fileBytes = tally.fileBytes;
     parcel.skipped = std::exchange(tally.skipped, {});
-    size_t count = parcel.batch.keys.size();
-    epochHasBatch |= epochGoesOn || (count > 0 && !options.dropRemainder);
-    records += count;
+    records += parcel.batch.keys.size();
 
     if (!epochGoesOn) {
       epoch.reset();
-      // Epochs without a batch would repeat for ever, to no end.
-      bool hadBatch = std::exchange(epochHasBatch, false);
-      return !parcel.fault && ++epochNumber != options.epochs &&
-             (hadBatch || options.epochs);
+      return !parcel.fault && ++epochNumber != options.epochs;
     }
   } while (!isHeavy && records < recordsWorthAThread &&
            epoch->hasRecordAtHand());

@@ -10,6 +10,7 @@ namespace graft::records {
 /// A batch, which may be empty, and what went with reading it.
 struct Parcel {
   Batch batch;
+  uint64_t payloadBytes = 0;
   Skipped skipped;
   /// What ends the data after this batch.
   std::exception_ptr fault;
@@ -30,8 +31,10 @@ public:
   void parse(Parcel &parcel) const;
 
 private:
-  bool fill(Batch &batch);
-  bool tryPacking(Packer &packer) const;
+  enum class Fit { Fits, NoRoom, Faulty };
+
+  bool fill(Parcel &parcel);
+  Fit tryPacking(Packer &packer) const;
   bool screen(std::string_view payload, Key key, Skipped &skipped) const;
   void dropDamaged(Parcel &parcel) const;
   Error locate(const Error &error, Key key) const;
@@ -46,7 +49,6 @@ private:
 
   std::optional<Epoch> epoch;
   uint64_t epochNumber = 0;
-  bool epochHasBatch = false;
   Tally tally;
   HeldRecord record;
   /// Whether `record` did not fit the last batch, and starts the next.

@@ -8,6 +8,7 @@
 #include "Batcher.h"
 #include "ThreadCount.h"
 
+#include <filesystem>
 #include <thread>
 #include <unistd.h>
 
@@ -45,13 +46,22 @@ static LoaderOptions complete(LoaderOptions options) {
   return options;
 }
 
+static void refusePipes(std::span<const std::string> files) {
+  for (const std::string &path : files)
+    if (std::error_code ignored; std::filesystem::is_fifo(path, ignored))
+      fail(Error::Usage, "'", path, "' is a pipe, which gives only one epoch");
+}
+
 class Loader::Pipeline {
 public:
   Pipeline(std::vector<std::string> paths, std::optional<Parser> given,
            const LoaderOptions &chosen)
       : files(std::move(paths)), parser(std::move(given)),
         options(complete(chosen)), readAhead(monitor, files, options),
-        batcher(readAhead, files, parser ? &*parser : nullptr, options) {}
+        batcher(readAhead, files, parser ? &*parser : nullptr, options) {
+    if (options.epochs != 1)
+      refusePipes(files);
+  }
 
   ~Pipeline() { stop(); }
 
@@ -75,22 +85,30 @@ public:
   bool isInherited() const { return getpid() != process; }
 
   std::optional<Batch> next(const std::function<void()> &whileWaiting) {
+    auto getDeadline = [] { return std::chrono::steady_clock::now() + 50ms; };
+    auto deadline = getDeadline();
     std::unique_lock lock(monitor.mutex);
     while (!monitor.stopping && !fault && !(isGathered && tasks.empty())) {
       if (tasks.empty() || !tasks.front().isParsed) {
-        if (parsed.wait_for(lock, 50ms) == std::cv_status::timeout &&
-            whileWaiting) {
+        if (parsed.wait_until(lock, deadline) == std::cv_status::timeout) {
           lock.unlock();
-          whileWaiting();
+          if (whileWaiting)
+            whileWaiting();
           lock.lock();
+          deadline = getDeadline();
         }
         continue;
       }
       Parcel parcel = takeParcel();
+      // Epochs without a batch would repeat for ever, to no end.
+      if (!options.epochs && parcel.batch.epoch > epochsWithBatches)
+        break;
       skipped.add(parcel.skipped);
       fault = parcel.fault;
-      if (!parcel.batch.keys.empty())
+      if (!parcel.batch.keys.empty()) {
+        epochsWithBatches = parcel.batch.epoch + 1;
         return std::move(parcel.batch);
+      }
     }
     bool wasStopped = monitor.stopping;
     endData();
@@ -120,6 +138,7 @@ private:
     std::deque<Parcel> &parcels = tasks.front().parcels;
     Parcel parcel = std::move(parcels.front());
     parcels.pop_front();
+    queuedBytes -= parcel.payloadBytes;
     if (parcels.empty()) {
       tasks.pop_front();
       monitor.changed.notify_all();
@@ -135,6 +154,8 @@ private:
     lock.lock();
     isGathering = false;
     isGathered = !goesOn;
+    for (const Parcel &parcel : task.parcels)
+      queuedBytes += parcel.payloadBytes;
     lock.unlock();
     monitor.changed.notify_all();
 
@@ -152,13 +173,19 @@ private:
       parsed.notify_all();
   }
 
+  /// Two tasks overlap with the caller's work, however large they are.
+  bool hasRoomForTask() const {
+    constexpr uint64_t bytesForThread = 32 << 20;
+    return tasks.size() < 2 || (tasks.size() < 2 * options.threads + 2 &&
+                                queuedBytes < bytesForThread * options.threads);
+  }
+
   void work() {
-    size_t mostTasks = 2 * options.threads + 2;
     std::unique_lock lock(monitor.mutex, std::defer_lock);
     try {
       lock.lock();
       while (!monitor.stopping && !isGathered) {
-        if (!isGathering && tasks.size() < mostTasks)
+        if (!isGathering && hasRoomForTask())
           runTask(lock);
         else if (!readAhead.help(lock))
           monitor.changed.wait(lock);
@@ -178,9 +205,10 @@ private:
   ReadAhead readAhead;
   Batcher batcher;
 
-  /// In the order of the data. The monitor's mutex guards these five.
+  /// In the order of the data. The monitor's mutex guards this group.
   std::deque<Task> tasks;
   bool isGathering = false, isGathered = false;
+  uint64_t queuedBytes = 0, epochsWithBatches = 0;
   Skipped skipped;
   std::exception_ptr fault;
 

@@ -90,14 +90,15 @@ std::string Reader::explain(Frame frame) const {
 /// Moves on from a frame that is not sound, and throws unless it is a part of
 /// the damage that was last reported.
 void Reader::passDamage(Frame frame) {
+  bool hasInputFailed = frame.verdict == Verdict::Short && inputError;
+  if (searching && frame.verdict != Verdict::BadPayload && !hasInputFailed)
+    return advance(1);
+
   Place place = {name, number, offset};
-  if (frame.verdict == Verdict::Short && inputError) {
+  if (hasInputFailed) {
     advance(window.size());
     throw std::exchange(inputError, std::nullopt)->at(place);
   }
-  if (searching && frame.verdict != Verdict::BadPayload)
-    return advance(1);
-
   Error error(Error::Damage, explain(frame), std::nullopt, place);
   ++number;
   if (frame.verdict == Verdict::TooLong) {

@@ -24,8 +24,10 @@ public:
 
   size_t read(char *destination, size_t room) override {
     while (true) {
-      if (mayBlock)
-        awaitInput();
+      if (cancelled && *cancelled)
+        fail(Error::System, "reading was cancelled");
+      if (mayBlock && !awaitInput())
+        continue;
       if (ssize_t count = ::read(file.number, destination, room); count >= 0)
         return count;
       if (errno != EINTR && errno != EAGAIN)
@@ -34,12 +36,10 @@ public:
   }
 
 private:
-  void awaitInput() const {
+  bool awaitInput() const {
     constexpr int millisecondsBetweenLooks = 50;
     pollfd request = {file.number, POLLIN, 0};
-    while (poll(&request, 1, millisecondsBetweenLooks) <= 0)
-      if (cancelled && *cancelled)
-        fail(Error::System, "reading was cancelled");
+    return poll(&request, 1, millisecondsBetweenLooks) > 0;
   }
 
   std::string path;

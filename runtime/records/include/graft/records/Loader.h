@@ -14,7 +14,9 @@ struct LoaderOptions {
   size_t batchSize = 1;
   /// Whether to leave out each epoch's last batch if it is short.
   bool dropRemainder = false;
-  /// Nothing repeats without end.
+  /// A batch ends early once its payloads reach this, unless `dropRemainder`.
+  uint64_t maxBatchBytes = UINT64_MAX;
+  /// Nothing repeats until an epoch gives no batch.
   std::optional<uint64_t> epochs = 1;
   /// How many records to draw from at random. Above 0, files are shuffled too.
   size_t shuffle = 0;

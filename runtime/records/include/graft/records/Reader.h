@@ -23,7 +23,8 @@ public:
   virtual size_t read(char *destination, size_t room) = 0;
 };
 
-/// Opens a file or a pipe. Setting `cancelled` fails a read that waits.
+/// Opens a file or a pipe. Setting `cancelled` fails reads, even one that
+/// waits.
 std::unique_ptr<Source> openFile(const std::string &path,
                                  const std::atomic<bool> *cancelled = nullptr);
 /// Borrows `bytes`.
