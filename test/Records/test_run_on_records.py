@@ -79,6 +79,19 @@ def test_tensorflow_reads_the_results_as_examples(model, name, kind):
     np.testing.assert_array_equal(results["n"], np.arange(COUNT) + 1)
 
 
+def test_results_on_standard_output_follow_what_its_file_holds(model):
+    with open("all", "wb") as file:
+        for shard in ("data-0", "data-1"):
+            command = [TOOLS / "graft-run", *model, f"--records={shard}", "--output=/dev/stdout"]
+            subprocess.run(command, stdout=file, check=True)
+    assert len(read_with_tensorflow("all")) == COUNT
+
+
+def test_results_do_not_replace_the_module(model):
+    done = run(*model, "--records=data-0", f"--output={model[0]}", status=1)
+    assert "would replace the records, the module" in done.stderr
+
+
 def test_no_records_give_empty_outputs(model):
     run(*model, f"--records={write('empty', [])}", *OUTPUTS)
     assert_outputs(slice(0))

@@ -115,7 +115,7 @@ private:
 } // namespace
 
 /// An output may replace neither an input nor another output.
-static void checkOutputs(std::span<const std::string> outputs,
+static void checkOutputs(const Options &options,
                          std::span<const std::string> files) {
   std::set<fs::path> taken;
   auto isNew = [&](const std::string &path) {
@@ -126,17 +126,23 @@ static void checkOutputs(std::span<const std::string> outputs,
   };
   for (const std::string &path : files)
     isNew(path);
-  for (const std::string &path : outputs)
+  isNew(options.module);
+  for (const std::string &path : options.outputs)
     if (!isNew(path))
       fail("--output=", path,
-           " would replace the records or another output; choose another name");
+           " would replace the records, the module or another output; "
+           "choose another name");
 }
 
 static void reportSkipped(const records::Skipped &skipped) {
   for (const records::Error &error : skipped.errors)
     std::cerr << "graft-run: skipped " << error.what() << '\n';
   if (skipped.count > 0)
-    std::cerr << "graft-run: skipped " << skipped.count << " damaged\n";
+    std::cerr << "graft-run: skipped " << skipped.count << " damaged"
+              << (skipped.count > skipped.errors.size()
+                      ? ", of which the first are listed"
+                      : "")
+              << '\n';
 }
 
 void runOnRecords(const GraftFunction *function, const Options &options) {
@@ -149,7 +155,7 @@ void runOnRecords(const GraftFunction *function, const Options &options) {
   loading.batchSize = caller.chooseBatchSize(options.batchSize);
 
   std::vector<std::string> files = records::findFiles(options.records);
-  checkOutputs(options.outputs, files);
+  checkOutputs(options, files);
   std::unique_ptr<Sink> sink =
       options.outputs.empty() ? nullptr : makeSink(function, options.outputs);
   records::Loader loader(files, caller.getParser(), loading);

@@ -16,12 +16,20 @@ namespace graft::records {
 static constexpr size_t writeBytes = 256 << 10;
 static constexpr const char *ownDescriptors = "/proc/self/fd/";
 
+/// Replacing the file that a shell redirected to would lose what it holds.
+static bool namesDescriptor(const std::string &path) {
+  return path == "/dev/stdout" || path == "/dev/stderr" ||
+         path.starts_with("/dev/fd/") || path.starts_with(ownDescriptors);
+}
+
 OutputFile::OutputFile(std::string given) : path(std::move(given)) {
   struct stat old = {};
   bool exists = stat(path.c_str(), &old) == 0;
-  isDirect = path.empty() || (exists && !S_ISREG(old.st_mode));
+  bool appends = namesDescriptor(path);
+  isDirect = appends || path.empty() || (exists && !S_ISREG(old.st_mode));
   if (isDirect) {
-    descriptor = open(path.c_str(), O_WRONLY | O_CLOEXEC);
+    descriptor =
+        open(path.c_str(), O_WRONLY | O_CLOEXEC | (appends ? O_APPEND : 0));
     require(descriptor >= 0);
     return;
   }

@@ -9,7 +9,7 @@ namespace graft::records {
 
 /// A file that appears whole, at `commit`, or not at all. Until then it has no
 /// name where the file system allows that, so even a killed process leaves
-/// nothing. A pipe or a device is written directly.
+/// nothing. A pipe, a device or /dev/stdout is written directly.
 class OutputFile {
 public:
   explicit OutputFile(std::string path);
