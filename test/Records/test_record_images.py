@@ -55,6 +55,9 @@ JPEGS = {
     "subsampled": jpeg(19, 33, 3),
     "whole": jpeg(19, 33, 3, chroma_downsampling=False),
     "progressive": jpeg(19, 33, 3, progressive=True),
+    "stray bytes in the header": jpeg(9, 9, 3).replace(b"\xff\xdb", b"\0\0\xff\xdb", 1),
+    "stray bytes at the end": jpeg(9, 9, 3)[:-2] + bytes(20) + b"\xff\xd9",
+    "unknown revision": jpeg(9, 9, 3).replace(b"JFIF\0\1", b"JFIF\0\3"),
 }
 
 
@@ -87,7 +90,9 @@ def test_an_image_of_another_size_is_named(feature):
         records.parse([example(x=png(5, 7, 3)), example(x=png(6, 7, 3))], {"x": feature})
 
 
-@pytest.mark.parametrize("encoded", [png(5, 7, 3), jpeg(9, 9, 3)], ids=["png", "jpeg"])
+@pytest.mark.parametrize(
+    "encoded", [png(5, 7, 3), jpeg(9, 9, 3), JPEGS["unknown revision"]], ids=["png", "jpeg", "odd"]
+)
 def test_every_cut_of_an_image_is_damage(encoded):
     cuts = [encoded[:length] for length in range(len(encoded))]
     write("data", [example(x=image) for image in [encoded, *cuts, encoded]])

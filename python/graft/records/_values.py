@@ -1,6 +1,7 @@
 """Python's values as the native library takes them."""
 
 import operator
+from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -95,6 +96,8 @@ def to_values(value: Any, what: str) -> Values:
                 return np.array(list(map(int, leaves)), np.int64)
             except OverflowError:
                 raise Error(f"{what} holds an integer that does not fit in int64") from None
+        if array.dtype == object and leaves and all(isinstance(leaf, Real) for leaf in leaves):
+            array = np.array(leaves)
         if array.dtype.kind != "f":
             return _to_strings(leaves, what)
     return _to_numbers(array, what)

@@ -132,12 +132,24 @@ public:
 private:
   void decodeAs(TJPF format, ImageShape shape, uint8_t *pixels,
                 size_t rowBytes) {
-    // libjpeg only warns of a truncated image, and makes up the rest.
-    constexpr int flags =
-        TJFLAG_ACCURATEDCT | TJFLAG_STOPONWARNING | TJFLAG_LIMITSCANS;
+    constexpr int flags = TJFLAG_ACCURATEDCT | TJFLAG_LIMITSCANS;
     if (tjDecompress2(handle.get(), getBytes(), encoded.size(), pixels,
-                      shape.width, rowBytes, shape.height, format, flags) != 0)
-      failDamaged(getMessage());
+                      shape.width, rowBytes, shape.height, format, flags) == 0)
+      return;
+    // This is the error, or else the first warning. That hides any later one of
+    // a truncated image, whose rest libjpeg makes up.
+    const char *message = getMessage();
+    if (!isHarmless(message))
+      failDamaged(message);
+    if (encoded.find(endOfImage, encoded.rfind(startOfScan)) == encoded.npos)
+      failDamaged("it is truncated");
+  }
+
+  /// Cameras write such files, and TensorFlow reads them. TurboJPEG gives a
+  /// warning no code of its own.
+  static bool isHarmless(std::string_view message) {
+    return message.find("extraneous bytes before marker") != message.npos ||
+           message.find("unknown JFIF revision") != message.npos;
   }
 
   void decodeInks(ImageShape shape, uint8_t *pixels, size_t rowBytes) {
@@ -164,6 +176,8 @@ private:
   [[noreturn]] static void failDamaged(const char *problem) {
     fail(Error::Damage, "the JPEG image is damaged: ", problem);
   }
+
+  static constexpr auto startOfScan = "\xFF\xDA"sv, endOfImage = "\xFF\xD9"sv;
 
   std::string_view encoded;
   std::unique_ptr<void, decltype(&tjDestroy)> handle = {tjInitDecompress(),

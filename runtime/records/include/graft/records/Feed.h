@@ -22,7 +22,7 @@ public:
   const std::vector<Feature> &getFeatures() const { return features; }
   /// For each feature, the name of its input, or what its inputs' names share.
   const std::vector<std::string> &getNames() const { return names; }
-  /// The number of records that the function takes, if it takes only one.
+  /// How many records the function takes at a time, if that is fixed.
   std::optional<size_t> getBatchSize() const { return batchSize; }
 
   bool feeds(size_t input) const { return routes[input].has_value(); }
