@@ -19,7 +19,7 @@ def test_products_of_any_size(build, transpose_a, transpose_b):
 
 
 @pytest.mark.parametrize("size", SIZES[1:6], ids=str)
-def test_a_dense_layer_is_one_kernel(build, size):
+def test_a_dense_layer_is_one_kernel(build, target, size):
     rows, depth, columns = size
     weights, bias = normal(columns, depth), normal(columns)
     for batch in (None, max(rows, 9)):
@@ -27,7 +27,8 @@ def test_a_dense_layer_is_one_kernel(build, size):
             lambda x: tf.nn.relu(tf.matmul(x, weights, transpose_b=True) + bias), spec(batch, depth)
         )
         program.check(normal(batch or rows, depth))
-        assert program.kernels == 1
+        # A Vulkan module holds a few variants of it, and picks one by the size.
+        assert (program.kernels if target == "cpu" else program.dispatches) == 1
 
 
 @pytest.mark.parametrize("cpu", ["x86-64", "x86-64-v2", "native"])

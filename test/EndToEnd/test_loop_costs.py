@@ -80,8 +80,11 @@ def test_invariant_work_is_done_once_and_only_if_a_trip_is(build, target):
     a, x = normal(30, 30) / 30, normal(4, 30)
     program.check(a, a, x, np.int32(3))
     per_trip = [line for line in program.module.report.splitlines() if "per trip" in line]
-    # A device also has the two stages for a sum that turns out to be long.
-    assert len(per_trip) == (1 if target == "cpu" else 3), per_trip
+    if target == "cpu":
+        assert len(per_trip) == 1, per_trip
+    else:
+        # The report lists every variant of a product, of which one runs.
+        assert program.dispatches == 1 + 3
     program.check(a, normal(2, 2), x, np.int32(0))
     program.check_fails(a, normal(2, 2), x, np.int32(1), match="(?i)matmul.*cannot multiply")
 
