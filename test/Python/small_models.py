@@ -12,6 +12,7 @@ ROOT = Path(__file__).resolve().parents[2]
 INPUTS = Path(__file__).resolve().parent / "Inputs"
 PAGERANK = ROOT / "examples" / "pagerank.pbtxt"
 MOCK_GPU = str(ROOT / "build" / "test" / "Runtime" / "mock_gpu.json")
+FORMAT_1 = INPUTS / "format-1"
 
 TENSORFLOW_TYPES = {"float32": "FLOAT", "float64": "DOUBLE"}
 
