@@ -46,6 +46,9 @@ Features::findMissing(std::span<const uint32_t> code) const {
   const auto capabilities = std::to_array<Capability>({
       {9, "shaderFloat16", version12.shaderFloat16},
       {10, "shaderFloat64", core.features.shaderFloat64},
+      // Every shader that computes in float64 asks for this too.
+      {10, "shaderSignedZeroInfNanPreserveFloat64",
+       floatControls.shaderSignedZeroInfNanPreserveFloat64},
       {11, "shaderInt64", core.features.shaderInt64},
       {12, "shaderBufferInt64Atomics", version12.shaderBufferInt64Atomics},
       {22, "shaderInt16", core.features.shaderInt16},
