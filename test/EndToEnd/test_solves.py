@@ -49,7 +49,9 @@ def test_cholesky(build, dtype):
     for batch, size, _ in shapes:
         x = matrices(batch, size, 3 * size, dtype=dtype)
         program.check(np.tril(x @ x.conj().mT), tolerance=tolerance(dtype))
-    program.check(np.array([[[1, 2], [2, 1]], [[4, 0], [2, 5]]], dtype))
+    x = np.array([[[1, 2], [2, 1]], [[4, 0], [2, 5]]], dtype)
+    # Where it fails, TensorFlow leaves the upper triangle as it found the memory.
+    np.testing.assert_allclose(program.run(x)[0], np.tril(program.run_tensorflow(x)[0]), rtol=1e-5)
 
 
 @inexact
