@@ -59,6 +59,11 @@ class Exported:
         assert_same(self.module(*arrays), expected, tolerance)
 
 
+def test_singular_values_do_not_drift():
+    exported = Exported(lambda x: tf.linalg.svd(x, compute_uv=False), spec(7, 7, 8))
+    exported.check(normal(7, 7, 8), tolerance=5e-6)
+
+
 def test_images():
     def network(x):
         y = tf.nn.conv2d(x, normal(3, 3, 2, 4), 2, "SAME")

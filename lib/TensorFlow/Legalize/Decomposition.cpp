@@ -120,7 +120,9 @@ static std::pair<Expr, Expr> rotatePairs(Expr vectors, Expr partners,
   Expr tangent = 1 / (abs(ratio) + hypot(ratio, ratio.like(1)));
   Expr isShorter = select(equal(ratio, 0), own < partners, ratio > 0);
   tangent = select(turns, select(isShorter, tangent, -tangent), 0);
-  Expr cosine = rsqrt(1 + tangent * tangent);
+  // For export: TensorFlow only estimates Rsqrt, which it also makes of
+  // 1 / sqrt, and the bias would grow with every round.
+  Expr cosine = sqrt(1 / (1 + tangent * tangent));
   Expr sine =
       select(turns, sign(product), 0) * (cosine * tangent).cast(part.dtype());
   return {cosine.cast(part.dtype()).expand(2) * vectors -
