@@ -1,6 +1,7 @@
 #include "graft/Compiler/Frontend.h"
 
 #include "graft/Dialect/TG/Transforms/Passes.h"
+#include "graft/Support/Limits.h"
 #include "graft/Support/Text.h"
 #include "graft/TensorFlow/Legalize/Passes.h"
 #include "mlir/Bytecode/BytecodeReader.h"
@@ -15,15 +16,28 @@
 
 namespace mlir::graft {
 
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+prepareMLIR(llvm::MemoryBufferRef file) {
+  std::string storage;
+  StringRef contents = decodeText(file.getBuffer(), storage);
+  if (!isBytecode(file))
+    if (llvm::Error error = verifyBracketDepth(contents))
+      return error;
+  // The copy is aligned for bytecode, and ends in the null that text needs.
+  return llvm::MemoryBuffer::getMemBufferCopy(contents,
+                                              file.getBufferIdentifier());
+}
+
 OwningOpRef<ModuleOp> parseMLIR(llvm::MemoryBufferRef file,
                                 MLIRContext *context) {
-  // The copy is aligned for bytecode, and ends in the null that text needs.
-  std::string storage;
+  auto prepared = prepareMLIR(file);
+  if (!prepared) {
+    emitError(FileLineColLoc::get(context, file.getBufferIdentifier(), 0, 0))
+        << llvm::toString(prepared.takeError());
+    return nullptr;
+  }
   llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(
-      llvm::MemoryBuffer::getMemBufferCopy(
-          decodeText(file.getBuffer(), storage), file.getBufferIdentifier()),
-      llvm::SMLoc());
+  sources.AddNewSourceBuffer(std::move(*prepared), llvm::SMLoc());
   return parseSourceFile<ModuleOp>(sources, context);
 }
 

@@ -2,6 +2,7 @@
 
 #include "graft/Dialect/TG/IR/NodeOps.h"
 #include "graft/Dialect/TG/IR/Shapes.h"
+#include "graft/Support/Limits.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace mlir::graft {
@@ -49,12 +50,16 @@ static LogicalResult verifyPorts(func::FuncOp function, bool areResults,
 
 LogicalResult verifyVariablePorts(ModuleOp module) {
   VariableTypes variables;
-  for (auto variable : module.getOps<tg::VariableOp>())
+  for (auto variable : module.getOps<tg::VariableOp>()) {
+    if (failed(verifyConstantLimits(variable.getInitialValue(),
+                                    variable.getLoc())))
+      return failure();
     if (!variables.try_emplace(variable.getNameAttr(), variable.getType())
              .second)
       return emitError(variable.getLoc())
              << "two variables are named " << variable.getNameAttr()
              << "; rename one of them";
+  }
   for (auto function : module.getOps<func::FuncOp>())
     for (bool areResults : {false, true})
       if (failed(verifyPorts(function, areResults, variables)))

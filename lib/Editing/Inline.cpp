@@ -4,13 +4,11 @@
 #include "graft/Editing/Extract.h"
 #include "graft/Editing/Nodes.h"
 #include "graft/Editing/Rewire.h"
+#include "graft/Support/Limits.h"
 #include "graft/TensorFlow/Transforms/NodeUtils.h"
 #include "graft/TensorFlow/Variables.h"
 
 namespace mlir::graft::edit {
-
-/// Functions that each call the next twice grow exponentially when inlined.
-static constexpr size_t kMaxInlinedNodes = 1'000'000;
 
 namespace {
 

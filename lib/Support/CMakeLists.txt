@@ -1,1 +1,1 @@
-graft_library(GraftSupport RegionSet.cpp ScalarBuilder.cpp Storage.cpp Text.cpp)
+graft_library(GraftSupport Limits.cpp RegionSet.cpp ScalarBuilder.cpp Storage.cpp Text.cpp)

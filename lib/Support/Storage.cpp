@@ -28,8 +28,13 @@ ArrayRef<char> getStoredBytes(ElementsAttr constant,
   }
   if (!dense.isSplat())
     return dense.getRawData();
-  for (int64_t i = 0; i < dense.getNumElements(); ++i)
-    llvm::append_range(scratch, dense.getRawData());
+  ArrayRef<char> one = dense.getRawData();
+  size_t size = dense.getNumElements() * one.size();
+  scratch.reserve(size);
+  scratch.assign(one.begin(), one.begin() + std::min(one.size(), size));
+  while (scratch.size() < size)
+    llvm::append_range(scratch,
+                       ArrayRef(scratch).take_front(size - scratch.size()));
   return scratch;
 }
 

@@ -1,5 +1,6 @@
 #include "graft/TensorFlow/Variables.h"
 
+#include "graft/Support/Limits.h"
 #include "graft/TensorFlow/OpTable.h"
 
 #include <set>
@@ -106,8 +107,8 @@ tg::FunctionOp findCallee(tg::NodeOp node, SymbolTable &library) {
           : node.getOpTypeAttr());
 }
 
-SmallVector<Assignment> findAssignments(ModuleOp module,
-                                        ArrayRef<tg::NodeOp> roots) {
+std::optional<SmallVector<Assignment>>
+findAssignments(ModuleOp module, ArrayRef<tg::NodeOp> roots) {
   struct Body {
     SmallVector<tg::NodeOp> nodes;
     SmallVector<Value> arguments;
@@ -117,6 +118,7 @@ SmallVector<Assignment> findAssignments(ModuleOp module,
   // Each function with its arguments, so that recursion ends.
   std::set<SmallVector<const void *>> calls;
   SmallVector<Assignment> assignments;
+  size_t inlined = 0;
   while (!pending.empty()) {
     Body body = std::move(pending.back());
     pending.pop_back();
@@ -128,9 +130,12 @@ SmallVector<Assignment> findAssignments(ModuleOp module,
         SmallVector<const void *> call{callee.getOperation()};
         for (Value argument : arguments)
           call.push_back(argument.getAsOpaquePointer());
-        if (calls.insert(std::move(call)).second)
-          pending.push_back({llvm::to_vector(callee.getOps<tg::NodeOp>()),
-                             std::move(arguments)});
+        if (!calls.insert(std::move(call)).second)
+          continue;
+        pending.push_back({llvm::to_vector(callee.getOps<tg::NodeOp>()),
+                           std::move(arguments)});
+        if ((inlined += pending.back().nodes.size()) > kMaxInlinedNodes)
+          return std::nullopt;
       } else if (!inputs.empty() && updatesVariables(node.getOpType())) {
         auto variable = trace(inputs[0]).getDefiningOp<tg::NodeOp>();
         if (isVariable(variable))
@@ -152,10 +157,12 @@ static ElementsAttr getConst(Value value) {
 SmallVector<Assignment> findRestoredConstants(tg::GraphOp graph) {
   for (auto node : graph.getOps<tg::NodeOp>())
     if (node.getNodeName() == kRestoreNode)
-      return llvm::filter_to_vector(
-          findAssignments(graph.getParentOp(), node), [](Assignment &each) {
-            return each.source && getConst(each.source);
-          });
+      return llvm::filter_to_vector(findAssignments(graph.getParentOp(), node)
+                                        .value_or(SmallVector<Assignment>()),
+                                    [](Assignment &each) {
+                                      return each.source &&
+                                             getConst(each.source);
+                                    });
   return {};
 }
 
@@ -167,8 +174,6 @@ ElementsAttr evaluateConstant(Value value) {
       dyn_cast_if_present<DenseIntElementsAttr>(getConst(fill.getInputs()[0]));
   auto element =
       dyn_cast_if_present<SplatElementsAttr>(getConst(fill.getInputs()[1]));
-  // TensorFlow's limit.
-  constexpr int64_t kMaxRank = 254;
   if (!sizes || !element || sizes.size() > kMaxRank)
     return {};
   SmallVector<int64_t> shape;

@@ -7,8 +7,13 @@
 #include "graft/TensorFlow/Transforms/Passes.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
+#include "llvm/Support/MemoryBuffer.h"
 
 namespace mlir::graft {
+
+/// A copy of MLIR text or bytecode in the form that MLIR's parser can take.
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+prepareMLIR(llvm::MemoryBufferRef file);
 
 /// Reads MLIR text or bytecode. Gives null after reporting an error.
 OwningOpRef<ModuleOp> parseMLIR(llvm::MemoryBufferRef file,

@@ -61,9 +61,10 @@ struct Assignment {
 
 /// The updates that running `roots` does, in the functions that they call too.
 /// Sources are followed back through calls and Identity nodes, and are null for
-/// an update that is not an assignment.
-SmallVector<Assignment> findAssignments(ModuleOp module,
-                                        ArrayRef<tg::NodeOp> roots);
+/// an update that is not an assignment. Gives nothing if the calls expand to
+/// more nodes than may be inlined.
+std::optional<SmallVector<Assignment>>
+findAssignments(ModuleOp module, ArrayRef<tg::NodeOp> roots);
 
 /// The assignments of a Const that the graph's `kRestoreNode`, if any, runs.
 SmallVector<Assignment> findRestoredConstants(tg::GraphOp graph);

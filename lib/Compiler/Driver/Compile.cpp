@@ -9,6 +9,8 @@
 #include "graft/TensorFlow/Export.h"
 #include "mlir/Pass/PassManager.h"
 
+#include <mutex>
+
 namespace mlir::graft {
 
 /// Checks come last, so that they see what a narrower type does.
@@ -70,7 +72,7 @@ ModelReader readFile(StringRef path) {
   };
 }
 
-Compilation compile(const ModelReader &read, const Flags &flags) {
+static Compilation compileOrThrow(const ModelReader &read, const Flags &flags) {
   DialectRegistry registry;
   registerDialects(registry);
   // A graph is one function, so threads would have nothing to share out.
@@ -93,6 +95,20 @@ Compilation compile(const ModelReader &read, const Flags &flags) {
     compilation.report.clear();
   }
   return compilation;
+}
+
+Compilation compile(const ModelReader &read, const Flags &flags) {
+  // LLVM's own allocations would end the process. This LLVM is ours alone.
+  static std::once_flag installed;
+  std::call_once(installed, [] {
+    llvm::install_bad_alloc_error_handler(
+        [](void *, const char *, bool) { throw std::bad_alloc(); });
+  });
+  try {
+    return compileOrThrow(read, flags);
+  } catch (const std::bad_alloc &) {
+    return refuse("the compiler ran out of memory\n");
+  }
 }
 
 Compilation refuse(const Twine &message) {

@@ -1,5 +1,6 @@
 #include "graft/Compiler/Tools.h"
 
+#include "graft/Compiler/Frontend.h"
 #include "graft/Compiler/Registration.h"
 #include "graft/Dialect/TG/IR/TGDialect.h"
 #include "graft/Drawing/Dot.h"
@@ -9,14 +10,16 @@
 #include "graft/TensorFlow/Legalize/Passes.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Parser/Parser.h"
+#include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "mlir/Tools/mlir-translate/MlirTranslateMain.h"
 #include "mlir/Tools/mlir-translate/Translation.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/ToolOutputFile.h"
 
 using namespace mlir;
 
@@ -50,8 +53,7 @@ static TranslateFunction translateWith(Importer import, Exporter write) {
         path == "<stdin>" || isBytecode(file) ||
         llvm::sys::path::extension(path).starts_with_insensitive(".mlir");
     OwningOpRef<ModuleOp> module =
-        isMLIR ? parseSourceFile<ModuleOp>(sources, context)
-               : import(file, context);
+        isMLIR ? graft::parseMLIR(file, context) : import(file, context);
     return module ? write(*module, stream) : failure();
   };
 }
@@ -67,13 +69,42 @@ static void prepareCommandLine(const char *tool) {
   });
 }
 
+/// As MLIR's own main function, which would parse the file as it lies.
+static LogicalResult optimize(StringRef inputPath, StringRef outputPath,
+                              DialectRegistry &registry,
+                              const MlirOptMainConfig &config) {
+  auto refuse = [](const Twine &message) {
+    llvm::errs() << "error: " << message << '\n';
+    return failure();
+  };
+  std::string message;
+  auto input = openInputFile(inputPath, &message);
+  if (!input)
+    return refuse(message);
+  auto prepared = graft::prepareMLIR(*input);
+  if (!prepared)
+    return refuse(inputPath + ": " + llvm::toString(prepared.takeError()));
+  auto output = openOutputFile(outputPath, &message);
+  if (!output)
+    return refuse(message);
+  if (failed(MlirOptMain(output->os(), std::move(*prepared), registry, config)))
+    return failure();
+  output->keep();
+  return success();
+}
+
 int graft_compiler_opt_main(int argc, char **argv) {
   prepareCommandLine("graft-opt");
   DialectRegistry registry;
   graft::registerDialects(registry);
   graft::registerPasses();
-  return asMainReturnCode(
-      MlirOptMain(argc, argv, "Runs Graft's passes\n", registry));
+  auto [input, output] =
+      registerAndParseCLIOptions(argc, argv, "Runs Graft's passes\n", registry);
+  auto config = MlirOptMainConfig::createFromCLOptions();
+  if (config.shouldShowDialects() || config.shouldListPasses())
+    return asMainReturnCode(MlirOptMain(argc, argv, input, output, registry));
+  llvm::InitLLVM handleSignals(argc, argv);
+  return asMainReturnCode(optimize(input, output, registry, config));
 }
 
 int graft_compiler_translate_main(int argc, char **argv) {

@@ -1,6 +1,7 @@
 #include "AttributeImporter.h"
 
 #include "graft/Dialect/TG/IR/NodeOps.h"
+#include "graft/Support/Limits.h"
 #include "mlir/IR/AsmState.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/DataExtractor.h"
@@ -9,9 +10,6 @@ namespace mlir::graft::tf {
 
 /// Larger constants become resources, since MLIR never frees an attribute.
 static constexpr size_t kMaxDenseBytes = 4096;
-/// A short list of values stands for a whole tensor. One that is not a splat is
-/// written out, up to the size of the largest GraphDef.
-static constexpr int64_t kMaxExpandedBytes = int64_t{1} << 31;
 
 Type importDataType(pb::DataType dtype, MLIRContext *context) {
   Builder builder(context);
@@ -177,8 +175,8 @@ namespace {
 class AttributeImporter {
 public:
   AttributeImporter(const pb::Node &node, const pb::NamedAttr &attr,
-                    Location location)
-      : node(node), attr(attr), location(location),
+                    Location location, int64_t &filledBytes)
+      : node(node), attr(attr), location(location), filledBytes(filledBytes),
         builder(location.getContext()) {}
 
   LogicalResult importInto(NamedAttrList &attrs) {
@@ -200,7 +198,8 @@ private:
   Attribute importTensor(const pb::Tensor &tensor);
   Attribute importNumbers(const pb::Tensor &tensor, RankedTensorType type);
   Attribute importStrings(const pb::Tensor &tensor, RankedTensorType type);
-  LogicalResult checkExpansion(RankedTensorType type, int64_t elementBytes);
+  LogicalResult countFilling(RankedTensorType type, int64_t listed,
+                             int64_t elementBytes);
 
   Attribute giveUp() {
     opaque = true;
@@ -214,6 +213,7 @@ private:
   const pb::Node &node;
   const pb::NamedAttr &attr;
   Location location;
+  int64_t &filledBytes;
   Builder builder;
   bool exact = true;
   bool opaque = false;
@@ -347,12 +347,18 @@ Attribute AttributeImporter::importTensor(const pb::Tensor &tensor) {
   return isString ? importStrings(tensor, type) : importNumbers(tensor, type);
 }
 
-LogicalResult AttributeImporter::checkExpansion(RankedTensorType type,
-                                                int64_t elementBytes) {
-  if (type.getNumElements() <= kMaxExpandedBytes / elementBytes)
-    return success();
-  return emitAttrError() << "declares " << type
-                         << ", which is over the limit of 2 GiB for a constant";
+LogicalResult AttributeImporter::countFilling(RankedTensorType type,
+                                              int64_t listed,
+                                              int64_t elementBytes) {
+  int64_t missing = std::max<int64_t>(type.getNumElements() - listed, 0);
+  if (missing > (kMaxFilledBytes - filledBytes) / elementBytes)
+    return emitAttrError() << "declares " << type << " but lists " << listed
+                           << " values, and filling up a file's constants is "
+                              "limited to "
+                           << (kMaxFilledBytes >> 20)
+                           << " MiB in all; save all the values";
+  filledBytes += missing * elementBytes;
+  return success();
 }
 
 Attribute AttributeImporter::importNumbers(const pb::Tensor &tensor,
@@ -378,13 +384,15 @@ Attribute AttributeImporter::importNumbers(const pb::Tensor &tensor,
   if (size > 0 && isSplat(bytes, width)) {
     bytes = bytes.take_front(width);
   } else if (bytes.size() < size) {
-    if (failed(checkExpansion(type, static_cast<int64_t>(width))))
+    if (failed(countFilling(type, bytes.size() / width, width)))
       return {};
-    std::string last = bytes.take_back(width).str();
+    // The run of last values doubles with each copy.
+    size_t start = list.size() - width;
     list.reserve(size);
     while (list.size() < size)
-      list += last;
-    bytes = list;
+      list.append(list, start, size - list.size());
+    auto whole = std::make_shared<std::string>(std::move(list));
+    return createElements(type, node.name(), *whole, whole);
   }
   return createElements(type, node.name(), bytes);
 }
@@ -421,7 +429,8 @@ Attribute AttributeImporter::importStrings(const pb::Tensor &tensor,
   if (strings.size() <= 1) {
     strings.resize(1);
   } else {
-    if (failed(checkExpansion(type, sizeof(StringRef))))
+    if (failed(countFilling(type, std::ssize(strings),
+                            sizeof(StringRef) + strings.back().size())))
       return {};
     strings.resize(count, StringRef(strings.back()));
   }
@@ -430,18 +439,20 @@ Attribute AttributeImporter::importStrings(const pb::Tensor &tensor,
 
 Attribute importAttribute(const pb::NamedAttr &attr, Location location) {
   NamedAttrList attrs;
-  (void)AttributeImporter(pb::Node::default_instance(), attr, location)
+  int64_t filledBytes = 0;
+  (void)AttributeImporter(pb::Node::default_instance(), attr, location,
+                          filledBytes)
       .importInto(attrs);
   return attrs.get(attr.key());
 }
 
 DictionaryAttr takeAttributes(pb::Node &node, Location location,
-                              NamedAttrList &opaque) {
+                              NamedAttrList &opaque, int64_t &filledBytes) {
   MLIRContext *context = location.getContext();
   NamedAttrList attrs;
   google::protobuf::RepeatedPtrField<pb::NamedAttr> residue;
   for (pb::NamedAttr &attr : *node.mutable_attr()) {
-    AttributeImporter importer(node, attr, location);
+    AttributeImporter importer(node, attr, location, filledBytes);
     if (failed(importer.importInto(attrs)))
       return {};
     // These tell export whether the node's full type still holds.

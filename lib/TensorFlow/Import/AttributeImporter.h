@@ -26,9 +26,10 @@ int64_t getElementBytes(Type type);
 bool hasUnknownFields(const google::protobuf::Message &message);
 
 /// Converts the attributes of `node`, and removes from it those that the result
-/// and `opaque` say all about. Gives null after reporting an error.
+/// and `opaque` say all about. Adds to `filledBytes` what constants take beyond
+/// the values that they list. Gives null after reporting an error.
 DictionaryAttr takeAttributes(pb::Node &node, Location location,
-                              NamedAttrList &opaque);
+                              NamedAttrList &opaque, int64_t &filledBytes);
 
 /// Gives null after reporting an error.
 Attribute importAttribute(const pb::NamedAttr &attr, Location location);

@@ -5,6 +5,7 @@
 
 #include "AttributeImporter.h"
 #include "GraphFile.h"
+#include "graft/Support/Limits.h"
 #include "graft/TensorFlow/Import.h"
 #include "graft/TensorFlow/OpTable.h"
 #include "graft/TensorFlow/Variables.h"
@@ -50,19 +51,27 @@ struct PendingNode {
   tg::NodeOp op;
 };
 
+/// What the bodies of one file have asked for so far, which has limits.
+struct Totals {
+  int64_t nodes = 0;
+  int64_t outputs = 0;
+  int64_t filledBytes = 0;
+};
+
 /// Imports the nodes of the graph, or of one function.
 class BodyImporter {
 public:
-  BodyImporter(const Library &library, Location file,
+  BodyImporter(const Library &library, Totals &totals, Location file,
                const pb::Function *function = nullptr)
-      : library(library), file(file), context(file.getContext()),
-        function(function) {}
+      : library(library), totals(totals), file(file),
+        context(file.getContext()), function(function) {}
 
   /// Fills `body`, which has the function's arguments if there is one.
   LogicalResult import(NodeList &nodes, Block *body);
 
 private:
   LogicalResult declare(pb::Node &proto);
+  LogicalResult countOutputs(const PendingNode &node);
   LogicalResult resolveInputs(PendingNode &node);
   LogicalResult resolveResults();
   LogicalResult resolve(StringRef input, Location user,
@@ -75,6 +84,7 @@ private:
   InFlightDiagnostic emitBodyError(Location location);
 
   const Library &library;
+  Totals &totals;
   Location file;
   MLIRContext *context;
   const pb::Function *function;
@@ -131,7 +141,8 @@ LogicalResult BodyImporter::declare(pb::Node &proto) {
     return emitBodyError(location)
            << "two nodes have this name; rename one of them";
   NamedAttrList opaque;
-  DictionaryAttr attrs = takeAttributes(proto, location, opaque);
+  DictionaryAttr attrs =
+      takeAttributes(proto, location, opaque, totals.filledBytes);
   if (!attrs)
     return failure();
 
@@ -141,7 +152,15 @@ LogicalResult BodyImporter::declare(pb::Node &proto) {
   if (node.ports)
     node.outputCount = node.ports->elementTypes.size();
   nodesByName[proto.name()] = &node;
-  return success();
+  return countOutputs(node);
+}
+
+LogicalResult BodyImporter::countOutputs(const PendingNode &node) {
+  if ((totals.outputs += node.outputCount) <= kMaxOutputs)
+    return success();
+  return emitBodyError(node.location)
+         << "the nodes up to here have more outputs than the limit of "
+         << kMaxOutputs << "; export a part of the graph";
 }
 
 /// In a graph, `port` is an output's number, and may be left out for 0.
@@ -327,6 +346,9 @@ static void reduceToResidue(NodeList &nodes, bool claimsPurity) {
 }
 
 LogicalResult BodyImporter::import(NodeList &nodes, Block *body) {
+  if ((totals.nodes += nodes.size()) > kMaxNodes)
+    return emitError(file) << "the file has more nodes than the limit of "
+                           << kMaxNodes << "; export a part of the graph";
   if (function)
     for (auto [index, argument] :
          llvm::enumerate(function->signature().input_arg()))
@@ -339,13 +361,18 @@ LogicalResult BodyImporter::import(NodeList &nodes, Block *body) {
       return failure();
   if (function && failed(resolveResults()))
     return failure();
+  // Only now have the users of custom ops said how many outputs those have.
+  for (PendingNode &node : pending)
+    if (!node.ports && failed(countOutputs(node)))
+      return failure();
   build(body);
   reduceToResidue(nodes, function && !function->signature().is_stateful());
   return success();
 }
 
 static LogicalResult importFunction(pb::Function &proto, const Library &library,
-                                    OpBuilder &builder, Location file) {
+                                    Totals &totals, OpBuilder &builder,
+                                    Location file) {
   const pb::Signature &signature = proto.signature();
   auto function = tg::FunctionOp::create(builder, file, signature.name(),
                                          builder.getFunctionType({}, {}));
@@ -354,7 +381,7 @@ static LogicalResult importFunction(pb::Function &proto, const Library &library,
     body->addArgument(UnrankedTensorType::get(getElementType(
                           argument, builder.getDictionaryAttr({}))),
                       NameLoc::get(builder.getStringAttr(argument.name())));
-  if (failed(BodyImporter(library, file, &proto)
+  if (failed(BodyImporter(library, totals, file, &proto)
                  .import(*proto.mutable_node_def(), body)))
     return failure();
 
@@ -398,7 +425,8 @@ OwningOpRef<ModuleOp> importGraph(pb::Graph &proto, Location location) {
   auto builder = OpBuilder::atBlockEnd(module->getBody());
   auto graph = tg::GraphOp::create(builder, location,
                                    proto.versions().producer(), nullptr);
-  if (failed(BodyImporter(library, location)
+  Totals totals;
+  if (failed(BodyImporter(library, totals, location)
                  .import(*proto.mutable_node(),
                          &graph.getRegion().emplaceBlock())))
     return nullptr;
@@ -407,7 +435,7 @@ OwningOpRef<ModuleOp> importGraph(pb::Graph &proto, Location location) {
   if (proto.has_library())
     for (pb::Function &function : *proto.mutable_library()->mutable_function())
       if (library.lookup(function.signature().name()) == &function &&
-          failed(importFunction(function, library, builder, location)))
+          failed(importFunction(function, library, totals, builder, location)))
         return nullptr;
 
   if (std::string residue = proto.SerializeAsString(); !residue.empty()) {

@@ -7,6 +7,7 @@
 #include "AttributeImporter.h"
 #include "Checkpoint.h"
 #include "graft/Dialect/TG/IR/Shapes.h"
+#include "graft/Support/Limits.h"
 #include "graft/TensorFlow/OpTable.h"
 #include "graft/TensorFlow/Variables.h"
 
@@ -43,13 +44,25 @@ static std::optional<Source> matchRestore(Value value) {
   return Source{key->str(), slice->str()};
 }
 
+static FailureOr<SmallVector<Assignment>>
+findLoadingAssignments(tg::GraphOp graph, ArrayRef<tg::NodeOp> roots) {
+  if (auto assignments = findAssignments(graph.getParentOp(), roots))
+    return std::move(*assignments);
+  return emitError(graph.getLoc())
+         << "the calls that may load the variables expand to over "
+         << kMaxInlinedNodes << " nodes; use a loop for repeated work";
+}
+
 /// The source of each variable, by its name.
 static FailureOr<llvm::StringMap<Source>>
 findSources(tg::GraphOp graph, tg::NodeOp restoreOp, Checkpoint &checkpoint) {
   auto nodes = llvm::to_vector(graph.getOps<tg::NodeOp>());
   llvm::StringMap<Source> sources;
-  for (Assignment &assignment : findAssignments(
-           graph.getParentOp(), restoreOp ? ArrayRef(restoreOp) : nodes))
+  auto assignments =
+      findLoadingAssignments(graph, restoreOp ? ArrayRef(restoreOp) : nodes);
+  if (failed(assignments))
+    return failure();
+  for (Assignment &assignment : *assignments)
     if (std::optional<Source> source = matchRestore(assignment.source);
         source && (restoreOp || checkpoint.find(source->key)))
       sources.try_emplace(getVariableName(assignment.variable), *source);
@@ -120,9 +133,11 @@ LogicalResult restoreVariables(tg::GraphOp graph, const Loading &loading) {
   }
 
   if (loading.mainOp) {
+    auto assignments = findLoadingAssignments(graph, loading.mainOp);
+    if (failed(assignments))
+      return failure();
     DenseSet<StringRef> assigned;
-    for (auto [node, variable, source] :
-         findAssignments(graph.getParentOp(), loading.mainOp)) {
+    for (auto [node, variable, source] : *assignments) {
       StringRef name = getVariableName(variable);
       Attribute value = source && assigned.insert(name).second
                             ? evaluateConstant(source)

@@ -3,6 +3,7 @@
 #include "Rules.h"
 #include "graft/Dialect/TG/Transforms/Passes.h"
 #include "graft/Dialect/TG/Transforms/ShapeRefinement.h"
+#include "graft/Support/Limits.h"
 #include "graft/TensorFlow/Gradients.h"
 #include "graft/TensorFlow/Legalize/Passes.h"
 #include "graft/TensorFlow/OpTable.h"
@@ -76,6 +77,25 @@ static LogicalResult verifyArguments(func::FuncOp function) {
                 << "=SHAPE, where SHAPE is like 1x?x3, or scalar";
   }
   return outcome;
+}
+
+/// For what the file itself declares. `rewriteNode` checks what follows from
+/// it.
+static LogicalResult verifyLimits(func::FuncOp function) {
+  auto verify = [](Operation *op) -> WalkResult {
+    auto types = llvm::to_vector(op->getResultTypes());
+    for (Region &region : op->getRegions())
+      llvm::append_range(types, region.getArgumentTypes());
+    for (Type type : types)
+      if (failed(verifyTensorLimits(type, op->getLoc())))
+        return failure();
+    auto node = dyn_cast<tg::NodeOp>(op);
+    auto constant = dyn_cast_if_present<ElementsAttr>(
+        node ? node.getNodeAttrs().get("value") : op->getAttr("value"));
+    return constant ? verifyConstantLimits(constant, op->getLoc()) : success();
+  };
+  return failure(failed(verifyRegionDepth(function)) ||
+                 function.walk(verify).wasInterrupted());
 }
 
 /// Checks what every rule takes for granted.
@@ -202,6 +222,8 @@ static LogicalResult rewriteNode(tg::NodeOp op, ListFamilies &lists,
       return node.refuse() << "output " << index << " of " << op.getOpType()
                            << " is not supported";
     Type type = Value(outputs[index]).getType();
+    if (failed(verifyTensorLimits(type, op.getLoc())))
+      return failure();
     if (!tg::areCompatible(type, result.getType()))
       return node.refuse() << "output " << index << " is declared as "
                            << result.getType() << " but is " << type;
@@ -332,7 +354,8 @@ static LogicalResult legalize(func::FuncOp function) {
   // The ops that mark derivatives would hinder folding in any other function.
   bool differentiates = takesGradients(function);
   auto hook = [&](Operation *op) { return rewrite(op, lists, differentiates); };
-  if (failed(verifyOpsAreSupported(function)) ||
+  if (failed(verifyLimits(function)) ||
+      failed(verifyOpsAreSupported(function)) ||
       failed(verifyArguments(function)) ||
       failed(prepareNodes(function, differentiates)) ||
       failed(lists.analyze(function)) ||

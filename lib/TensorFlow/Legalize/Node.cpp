@@ -1,12 +1,10 @@
 #include "Node.h"
 
 #include "Rules.h"
+#include "graft/Support/Limits.h"
 #include "graft/TensorFlow/OpTable.h"
 
 namespace mlir::graft::tf {
-
-/// A vector is taken apart into one op for each element, so it must be short.
-static constexpr int64_t kMaxVectorLength = 1 << 16;
 
 //===----------------------------------------------------------------------===//
 // Inputs
@@ -64,15 +62,16 @@ Exprs Node::integers(unsigned input, ArrayRef<int64_t> shape) {
 
 Exprs Node::vector(unsigned input) {
   int64_t length = ranked(input, 1).shape().front();
+  // A vector has an element for each axis, or for each part of a split.
+  int64_t limit = std::max<int64_t>(kMaxRank, op.getOutputs().size());
   if (ShapedType::isDynamic(length))
     decline(*this)
         << "the length of " << describeInput(input)
         << " decides a rank, so it must be known at compile time; if it "
            "depends on a graph input, give that an --input-shape";
-  else if (length > kMaxVectorLength)
+  else if (length > limit)
     decline(*this) << describeInput(input) << " has " << length
-                   << " elements, which is over the limit of "
-                   << kMaxVectorLength;
+                   << " elements, which is over the limit of " << limit;
   return hasFailed() ? Exprs() : integers(input, length);
 }
 

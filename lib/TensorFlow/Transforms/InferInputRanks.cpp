@@ -2,6 +2,7 @@
 // they go, forwards and backwards. A rank that is found only limits what the
 // module accepts, so it can never change a result.
 
+#include "graft/Support/Limits.h"
 #include "graft/TensorFlow/OpTable.h"
 #include "graft/TensorFlow/Transforms/NodeUtils.h"
 #include "graft/TensorFlow/Transforms/Passes.h"
@@ -13,9 +14,6 @@ namespace mlir::graft::tf {
 
 #define GEN_PASS_DEF_INFERINPUTRANKSPASS
 #include "graft/TensorFlow/Transforms/Passes.h.inc"
-
-/// TensorFlow's limit.
-static constexpr int64_t kMaxRank = 254;
 
 namespace {
 

@@ -1,4 +1,5 @@
 #include "graft/Dialect/TG/IR/NodeName.h"
+#include "graft/Support/Limits.h"
 #include "graft/TensorFlow/OpTable.h"
 #include "graft/TensorFlow/Transforms/NodeUtils.h"
 #include "graft/TensorFlow/Transforms/Passes.h"
@@ -8,9 +9,6 @@ namespace mlir::graft::tf {
 
 #define GEN_PASS_DEF_INLINEFUNCTIONSPASS
 #include "graft/TensorFlow/Transforms/Passes.h.inc"
-
-/// Functions that each call the next twice grow exponentially when inlined.
-static constexpr size_t kMaxInlinedOps = 1'000'000;
 
 namespace {
 
@@ -38,6 +36,7 @@ private:
 
   Values inlineCall(tg::NodeOp caller, Attribute callee, ValueRange arguments);
   func::FuncOp findCallee(tg::NodeOp caller, Attribute callee);
+  size_t countExpanded(Operation *function, size_t depth);
   LogicalResult adopt(Operation *op, tg::NodeOp caller,
                       DictionaryAttr bindings);
 
@@ -46,6 +45,7 @@ private:
   /// The functions being inlined, outermost first.
   SmallVector<func::FuncOp> callStack;
   size_t inlinedOps = 0;
+  DenseMap<Operation *, size_t> expandedCounts;
 };
 
 } // namespace
@@ -72,6 +72,24 @@ static LogicalResult checkTypes(tg::NodeOp caller, StringRef role,
   return success();
 }
 
+/// How many nodes a call of `function` adds, as far as the limit, so that one
+/// that is over it is refused before any work. Recursion counts as nothing.
+size_t Inliner::countExpanded(Operation *function, size_t depth) {
+  if (!function || depth >= kMaxNesting)
+    return 0;
+  if (auto [known, isNew] = expandedCounts.try_emplace(function, 0); !isNew)
+    return known->second;
+  size_t count = 0;
+  function->walk([&](tg::NodeOp node) {
+    count += 1 + countExpanded(library.lookup(node.getOpTypeAttr()), depth + 1);
+    node.getNodeAttrs().walk([&](tg::FuncAttr callee) {
+      count +=
+          countExpanded(library.lookup(callee.getName().getAttr()), depth + 1);
+    });
+  });
+  return expandedCounts[function] = std::min(count, kMaxInlinedNodes + 1);
+}
+
 func::FuncOp Inliner::findCallee(tg::NodeOp caller, Attribute callee) {
   auto reference = dyn_cast_if_present<tg::FuncAttr>(callee);
   if (!reference) {
@@ -96,10 +114,11 @@ func::FuncOp Inliner::findCallee(tg::NodeOp caller, Attribute callee) {
     diag << "'" << name << "'; rewrite it as a loop";
     return nullptr;
   }
-  if (callStack.size() >= kMaxNesting || inlinedOps > kMaxInlinedOps) {
+  if (callStack.size() >= kMaxNesting ||
+      inlinedOps + countExpanded(function, 0) > kMaxInlinedNodes) {
     emitError(caller.getLoc())
         << "calls nest more than " << kMaxNesting << " deep, or expand to over "
-        << kMaxInlinedOps << " nodes; use a loop for repeated work";
+        << kMaxInlinedNodes << " nodes; use a loop for repeated work";
     return nullptr;
   }
   return function;

@@ -1,5 +1,6 @@
 #include "Signatures.h"
 #include "graft/Dialect/TG/Transforms/Passes.h"
+#include "graft/Support/Limits.h"
 #include "graft/Support/Text.h"
 #include "graft/TensorFlow/Gradients.h"
 #include "graft/TensorFlow/OpTable.h"
@@ -28,14 +29,6 @@ static tg::ShapeAttr parseShape(StringRef text, MLIRContext *context) {
       return {};
   }
   return tg::ShapeAttr::get(context, /*ranked=*/true, sizes);
-}
-
-static bool sizeOverflows(tg::ShapeAttr shape) {
-  // Room for the bytes of the widest element, a complex128.
-  int64_t bytes = 16;
-  return llvm::any_of(shape.getSizes(), [&](int64_t size) {
-    return llvm::MulOverflow(bytes, std::max<int64_t>(size, 1), bytes);
-  });
 }
 
 /// Whether an input is left for --graft-lift-features to replace or to refuse.
@@ -264,10 +257,8 @@ LogicalResult Selection::feed(OpResult tensor, const Port &port) {
              << "; give a shape that fits it";
   }
   Type type = shape.withElementType(elementType);
-  if (sizeOverflows(shape))
-    return emitError(node.getLoc())
-           << "the size of " << type
-           << " overflows 64 bits; give a smaller shape";
+  if (failed(verifyTensorLimits(type, node.getLoc())))
+    return failure();
   tensor.replaceAllUsesWith(main.getBody()->addArgument(type, node.getLoc()));
   argumentAttrs.push_back(getNameAttrs(tensor, port.key));
 
