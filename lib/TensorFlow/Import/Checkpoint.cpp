@@ -3,6 +3,7 @@
 #include "AttributeImporter.h"
 #include "SortedTable.h"
 #include "graft/Dialect/TG/IR/Shapes.h"
+#include "graft/Support/Text.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -195,6 +196,17 @@ Checkpoint::findPieces(StringRef key, const Box &whole) {
   return pieces;
 }
 
+Checkpoint::Box Checkpoint::Box::intersect(const Box &other) const {
+  Box common = *this;
+  for (auto [start, size, first, length] : llvm::zip_equal(
+           common.starts, common.sizes, other.starts, other.sizes)) {
+    int64_t end = std::min(start + size, first + length);
+    start = std::max(start, first);
+    size = std::max<int64_t>(end - start, 0);
+  }
+  return common;
+}
+
 /// Copies the elements of `wanted` together from the pieces that overlap it.
 ElementsAttr Checkpoint::assemble(StringRef key, ArrayRef<Piece> pieces,
                                   const Box &wanted, RankedTensorType type) {
@@ -206,18 +218,19 @@ ElementsAttr Checkpoint::assemble(StringRef key, ArrayRef<Piece> pieces,
   SmallVector<Overlap> overlaps;
   int64_t covered = 0;
   for (const Piece &piece : pieces) {
-    Box common = wanted;
-    for (auto [start, size, first, length] : llvm::zip_equal(
-             common.starts, common.sizes, piece.box.starts, piece.box.sizes)) {
-      int64_t end = std::min(start + size, first + length);
-      start = std::max(start, first);
-      size = std::max<int64_t>(end - start, 0);
-    }
-    if (llvm::is_contained(common.sizes, 0))
+    Box common = wanted.intersect(piece.box);
+    if (common.empty())
       continue;
     FailureOr<StringRef> bytes = readPiece(key, piece, type.getElementType());
     if (failed(bytes))
       return {};
+    // Pieces that are repeated could make up the count, and leave a hole.
+    if (llvm::any_of(overlaps, [&](const Overlap &earlier) {
+          return !earlier.box.intersect(common).empty();
+        })) {
+      emitDamagedIndex() << "the slices of '" << key << "' overlap" << kRemedy;
+      return {};
+    }
     covered += computeProduct(common.sizes);
     overlaps.push_back({common, &piece.box, *bytes});
   }
@@ -345,7 +358,9 @@ static std::string findLatest(StringRef folder) {
   parser.AllowUnknownField(true);
   parser.SetRecursionLimit(1);
   pb::CheckpointState state;
-  if (!parser.ParseFromString((*file)->getBuffer().str(), &state))
+  std::string storage;
+  if (!parser.ParseFromString(decodeText((*file)->getBuffer(), storage).str(),
+                              &state))
     return "";
   return ifCheckpoint(
       folder + "/" +

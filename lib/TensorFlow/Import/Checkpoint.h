@@ -38,6 +38,8 @@ private:
   /// A box of elements within a tensor.
   struct Box {
     bool operator==(const Box &) const = default;
+    bool empty() const { return llvm::is_contained(sizes, 0); }
+    Box intersect(const Box &other) const;
 
     SmallVector<int64_t> starts, sizes;
   };
