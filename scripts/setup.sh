@@ -18,8 +18,8 @@ build_packages=(
   protobuf-compiler spirv-tools
 )
 test_packages=(
-  binutils glslang-tools graphviz libgmock-dev libgtest-dev libstdc++-12-dev-arm64-cross
-  pkgconf python3-dev python3-venv qemu-user vulkan-validationlayers
+  binutils glslang-tools graphviz libclang-rt-22-dev libgmock-dev libgtest-dev
+  libstdc++-12-dev-arm64-cross pkgconf python3-dev python3-venv qemu-user vulkan-validationlayers
 )
 # TensorFlow is the tests' oracle. Graft itself never uses it.
 test_requirements=(
@@ -89,11 +89,11 @@ install_into() {
 
 install_requirements() { install_into .venv "$@"; }
 
-# Builds everything, tests and Python package included.
+# Builds the given targets, or everything, tests and Python package included.
 build_for_tests() {
   install_packages "${build_packages[@]}" "${test_packages[@]}"
   install_requirements "${test_requirements[@]}"
   say "Building"
   cmake -S . -B build -G Ninja --log-level=WARNING -DPython_EXECUTABLE="$PWD/.venv/bin/python"
-  cmake --build build
+  cmake --build build --target "${@:-all}"
 }
