@@ -5,6 +5,7 @@ project(Graft VERSION 0.1.0 LANGUAGES C CXX)
 
 option(GRAFT_RUNTIME_ONLY "Build only the runtime and graft-run, which need no LLVM" OFF)
 option(GRAFT_RECORDS "Read TFRecord files, which needs ISA-L, zlib, libpng and TurboJPEG" ON)
+set(GRAFT_SANITIZE "" CACHE STRING "With GRAFT_RUNTIME_ONLY, what to give to -fsanitize=")
 
 include(cmake/BuildSettings.cmake)
 add_subdirectory(runtime)
@@ -21,6 +22,8 @@ if(NOT GRAFT_RUNTIME_ONLY)
   add_subdirectory(tools)
   add_subdirectory(python)
   add_subdirectory(test)
+elseif(GRAFT_SANITIZE)
+  add_subdirectory(test/Runtime)
 endif()
 
 include(cmake/Install.cmake)

@@ -21,3 +21,12 @@ check_linker_flag(C -fuse-ld=lld GRAFT_HAS_LLD)
 if(GRAFT_HAS_LLD)
   add_link_options(-fuse-ld=lld)
 endif()
+
+if(GRAFT_SANITIZE)
+  if(NOT GRAFT_RUNTIME_ONLY)
+    message(FATAL_ERROR "GRAFT_SANITIZE needs GRAFT_RUNTIME_ONLY: LLVM is not instrumented")
+  endif()
+  add_compile_options(-fsanitize=${GRAFT_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer -gline-tables-only)
+  add_link_options(-fsanitize=${GRAFT_SANITIZE} -shared-libsan -frtlib-add-rpath)
+endif()

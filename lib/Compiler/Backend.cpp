@@ -213,6 +213,8 @@ LogicalResult runBackend(ModuleOp module, const BackendOptions &options,
       Machine::create(options.triple, options.cpu, module.getLoc());
   if (!machine)
     return failure();
+  if (options.sanitizesAddresses)
+    machine->sanitizeAddresses();
   return Backend(module, options, *machine).run(output, report);
 }
 

@@ -37,6 +37,7 @@ def compile(
     check_numerics: bool = False,
     cpu: str | None = None,
     max_host_elements: int | None = None,
+    sanitize: Literal["address"] | None = None,
     report: bool = False,
     threads: int | None = None,
     device: Device | int | None = None,
@@ -66,6 +67,8 @@ def compile(
         check_numerics: Whether a call fails at the first node that gives NaN or infinity.
         cpu: The processor to compile for, such as "x86-64-v3". By default, this one.
         max_host_elements: Tensors of at most this many elements are kept in host registers.
+        sanitize: With "address", the CPU code checks its loads and stores. The process must have
+            AddressSanitizer.
         report: Whether to describe the kernels, in the module's `report`.
         threads: As for graft.load.
         device: As for graft.load.
@@ -88,6 +91,7 @@ def compile(
         vulkan_profile=vulkan_profile,
         cpu=cpu,
         max_host_elements=max_host_elements,
+        sanitize=sanitize,
         report=report,
     )
     origins = dict(model._origins) if isinstance(model, Graph) else {}

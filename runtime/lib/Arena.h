@@ -23,7 +23,7 @@ public:
     if (!buffer) [[unlikely]]
       return nullptr;
     buffer->references = 1;
-    buffer->bytes = bytes;
+    buffer->resize(bytes);
     buffer->usedInCall = true;
     liveBytes += buffer->blockBytes;
     ++statistics.allocations;
@@ -36,6 +36,7 @@ public:
   /// Takes back a buffer that has no references and no device copy.
   void recycle(Buffer *buffer) {
     liveBytes -= buffer->blockBytes;
+    buffer->resize(0);
     idle.push(buffer);
   }
 

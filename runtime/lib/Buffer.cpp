@@ -7,6 +7,14 @@ namespace graft::runtime {
 
 void FreeBlock::operator()(Buffer *buffer) const { std::free(buffer); }
 
+void Buffer::poisonSpareRoom() const {
+  if (!ownsHostMemory())
+    return;
+  __asan_unpoison_memory_region(data, bytes);
+  __asan_poison_memory_region(static_cast<std::byte *>(data) + bytes,
+                              getCapacity(sizeClass) - bytes);
+}
+
 /// Huge pages spare a large tensor most of its page faults and TLB misses.
 static void adviseHugePages(void *start, size_t bytes) {
   constexpr size_t hugePage = size_t{2} << 20;

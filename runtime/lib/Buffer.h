@@ -3,6 +3,7 @@
 #ifndef GRAFT_RUNTIME_BUFFER_H
 #define GRAFT_RUNTIME_BUFFER_H
 
+#include "Sanitizer.h"
 #include "SizeClass.h"
 #include "graft/abi.h"
 
@@ -26,6 +27,15 @@ struct alignas(64) Buffer : GraftBuffer {
   }
 
   bool ownsHostMemory() const { return sizeClass > list; }
+
+  /// Within the capacity of its block.
+  void resize(uint64_t newBytes) {
+    bytes = newBytes;
+    if (hasAddressSanitizer()) [[unlikely]]
+      poisonSpareRoom();
+  }
+  /// Lets AddressSanitizer see the end of the elements within a pooled block.
+  void poisonSpareRoom() const;
 
   uint64_t bytes = 0;
   /// The device's copy, if there is one.

@@ -48,7 +48,7 @@ Buffer *Context::claimOnHost(Buffer *source, uint64_t bytes) {
   if (source->ownsHostMemory() && source->references == 1 &&
       bytes <= getCapacity(source->sizeClass)) {
     dropDeviceCopy(source);
-    source->bytes = bytes;
+    source->resize(bytes);
     return source;
   }
   // What has grown is likely to grow on. Doubling copies each byte about once,
@@ -56,7 +56,7 @@ Buffer *Context::claimOnHost(Buffer *source, uint64_t bytes) {
   bool grows = source->references == 1 && bytes > source->bytes;
   Buffer *copy =
       allocateOnHost(grows ? std::max(bytes, 2 * source->bytes) : bytes);
-  copy->bytes = bytes;
+  copy->resize(bytes);
   uint64_t kept = std::min(bytes, source->bytes);
   if (source->data)
     std::memcpy(copy->data, source->data, kept);

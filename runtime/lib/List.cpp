@@ -55,10 +55,11 @@ List &ListPool::create() {
 void ListPool::resize(List &list, size_t length) {
   Slot *slots = list.slots.data();
   size_t kept = std::min(length, list.slots.size());
-  uint64_t room = list.storage ? getCapacity(list.storage->sizeClass) : 0;
+  uint64_t room = list.storage ? list.storage->bytes : 0;
   if (length * sizeof(Slot) > room) {
     uint64_t bytes = std::max(length * sizeof(Slot), 2 * room);
     Buffer *larger = arena.allocate(getSizeClass(bytes), bytes);
+    larger->resize(getCapacity(larger->sizeClass));
     slots = static_cast<Slot *>(larger->data);
     std::uninitialized_copy_n(list.slots.data(), kept, slots);
     if (Buffer *old = std::exchange(list.storage, larger)) {

@@ -1,6 +1,8 @@
 #include "Machine.h"
 
 #include "Error.h"
+#include "Sanitizer.h"
+#include "graft/module_format.h"
 
 #include <algorithm>
 #include <array>
@@ -154,6 +156,12 @@ void checkMachine(std::string_view machine) {
   std::string missing;
   while (!machine.empty()) {
     std::string_view name = takeName(machine);
+    if (name == GRAFT_FEATURE_ADDRESS_SANITIZER && !hasAddressSanitizer())
+      throw Error(GRAFT_ERROR_INVALID_MODULE,
+                  "it was compiled with --sanitize=address, and this process "
+                  "lacks AddressSanitizer; run it with LD_PRELOAD=$(clang "
+                  "-print-file-name=libclang_rt.asan-",
+                  architecture, ".so)");
     for (const Feature &feature : features)
       if (feature.name == name && !isPresent(feature))
         missing.append(missing.empty() ? "" : ", ").append(name);

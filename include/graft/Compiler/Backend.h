@@ -17,6 +17,7 @@ struct BackendOptions {
   /// As for Machine::create.
   std::string triple, cpu;
   int64_t maxHostElements = 16;
+  bool sanitizesAddresses = false;
   Stage stopAt = Stage::Module;
 };
 

@@ -77,6 +77,11 @@ static bool setMaxHostElements(Flags &flags, StringRef value) {
   return !value.getAsInteger(10, count) && count >= 0;
 }
 
+static bool setSanitize(Flags &flags, StringRef value) {
+  flags.backend.sanitizesAddresses = true;
+  return value == "address";
+}
+
 static bool setEmit(Flags &flags, StringRef value) {
   flags.lastPhase = llvm::StringSwitch<Flags::Phase>(value)
                         .Case("nodes", Flags::Phase::Nodes)
@@ -153,6 +158,9 @@ static constexpr Flag kFlags[] = {
     {"--max-host-elements", "N",
      "Tensors of at most N elements are kept in host registers. Default: 16.",
      setMaxHostElements},
+    {"--sanitize", "address",
+     "Check the CPU code's loads and stores with AddressSanitizer.",
+     setSanitize},
     {"--emit", "nodes|tg|graphdef|linalg|kernels|llvm|asm|spirv",
      "Stop after a phase, and write its result as text, or as a GraphDef.",
      setEmit},

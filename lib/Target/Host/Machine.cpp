@@ -1,5 +1,6 @@
 #include "graft/Target/Host/Machine.h"
 
+#include "graft/module_format.h"
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
@@ -10,6 +11,7 @@
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/TargetParser/Host.h"
 #include "llvm/TargetParser/SubtargetFeature.h"
+#include "llvm/Transforms/Instrumentation/AddressSanitizer.h"
 
 #include <mutex>
 
@@ -83,9 +85,11 @@ std::unique_ptr<Machine> Machine::create(StringRef tripleName, StringRef cpu,
                                        : "generic, cortex-a76 or neoverse-n1");
     return nullptr;
   }
+  llvm::TargetOptions options;
+  options.UseInitArray = true;
   return std::make_unique<Machine>(
       std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
-          *triple, cpu, features.getString(), {}, llvm::Reloc::PIC_)));
+          *triple, cpu, features.getString(), options, llvm::Reloc::PIC_)));
 }
 
 Machine::Machine(std::unique_ptr<llvm::TargetMachine> target)
@@ -117,6 +121,8 @@ std::string Machine::describe() const {
   for (const auto &feature :
        target->getMCSubtargetInfo()->getEnabledProcessorFeatures())
     text.append(",").append(feature.Key);
+  if (isSanitized)
+    text += "," GRAFT_FEATURE_ADDRESS_SANITIZER;
   return text;
 }
 
@@ -131,6 +137,11 @@ void Machine::optimize(llvm::Module &module) const {
     function.addFnAttr("probe-stack", "inline-asm");
     // A module is linked without libc, so it would get memcpy's oldest version.
     function.addFnAttr("no-builtin-memcpy");
+    if (isSanitized) {
+      function.addFnAttr(llvm::Attribute::SanitizeAddress);
+      // Reports then show which code called.
+      function.setUWTableKind(llvm::UWTableKind::Default);
+    }
   }
 
   // Kernels arrive vectorized and unrolled; only routines and the host's
@@ -152,6 +163,8 @@ void Machine::optimize(llvm::Module &module) const {
   passes.crossRegisterProxies(loops, functions, callGraph, modules);
   passes.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O2)
       .run(module, modules);
+  if (isSanitized)
+    llvm::AddressSanitizerPass({}, /*UseGlobalGC=*/false).run(module, modules);
 }
 
 void Machine::emit(llvm::Module &module, Format format,

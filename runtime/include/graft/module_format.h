@@ -16,6 +16,9 @@
 #define GRAFT_FORMAT_TARGET_CPU 0
 #define GRAFT_FORMAT_TARGET_VULKAN 1
 
+/* Among a machine's features: the code calls AddressSanitizer. */
+#define GRAFT_FEATURE_ADDRESS_SANITIZER "asan"
+
 typedef struct GraftSection {
   uint64_t offset;
   uint64_t bytes;

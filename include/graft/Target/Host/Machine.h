@@ -29,6 +29,9 @@ public:
   /// The architecture and its enabled features, with commas between.
   std::string describe() const;
 
+  /// Makes the code check its loads and stores with AddressSanitizer.
+  void sanitizeAddresses() { isSanitized = true; }
+
   void optimize(llvm::Module &module) const;
 
   enum class Format : uint8_t { Assembly, Object };
@@ -39,6 +42,7 @@ private:
   bool hasFeature(StringRef name) const;
 
   std::unique_ptr<llvm::TargetMachine> target;
+  bool isSanitized = false;
 };
 
 } // namespace mlir::graft

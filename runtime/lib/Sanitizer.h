@@ -1,0 +1,24 @@
+// AddressSanitizer, if the process has it: because a program was built with it,
+// or to run a module that was compiled with --sanitize=address.
+
+#ifndef GRAFT_RUNTIME_SANITIZER_H
+#define GRAFT_RUNTIME_SANITIZER_H
+
+#include <cstddef>
+
+// NOLINTBEGIN(bugprone-reserved-identifier)
+extern "C" {
+[[gnu::weak, gnu::visibility("default")]] void
+__asan_poison_memory_region(const volatile void *start, size_t bytes);
+[[gnu::weak, gnu::visibility("default")]] void
+__asan_unpoison_memory_region(const volatile void *start, size_t bytes);
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+namespace graft::runtime {
+
+inline bool hasAddressSanitizer() { return __asan_poison_memory_region; }
+
+} // namespace graft::runtime
+
+#endif // GRAFT_RUNTIME_SANITIZER_H
