@@ -1,7 +1,7 @@
 #include "SharedObject.h"
 
 #include "Error.h"
-#include "FileDescriptor.h"
+#include "Sanitizer.h"
 
 #include <array>
 #include <atomic>
@@ -54,7 +54,8 @@ SharedObject::SharedObject(std::span<const std::byte> image) {
   [[maybe_unused]] static void *const libm =
       dlopen(LIBM_SO, RTLD_NOW | RTLD_GLOBAL);
 
-  FileDescriptor file(memfd_create("graft-module", MFD_CLOEXEC));
+  FileDescriptor &file =
+      openFile.emplace(memfd_create("graft-module", MFD_CLOEXEC));
   if (file.number < 0)
     throw Error(GRAFT_ERROR_INTERNAL,
                 "cannot copy its code: ", describeSystemError());
@@ -63,6 +64,10 @@ SharedObject::SharedObject(std::span<const std::byte> image) {
   if (!handle)
     throw Error(GRAFT_ERROR_INVALID_MODULE,
                 "its code does not load: ", dlerror());
+  // A sanitizer's report opens the path again. With the number free, it would
+  // find its own pipe there, and hang.
+  if (!hasAddressSanitizer())
+    openFile.reset();
 }
 
 SharedObject::~SharedObject() { dlclose(handle); }

@@ -3,7 +3,10 @@
 #ifndef GRAFT_RUNTIME_SHAREDOBJECT_H
 #define GRAFT_RUNTIME_SHAREDOBJECT_H
 
+#include "FileDescriptor.h"
+
 #include <cstddef>
+#include <optional>
 #include <span>
 
 namespace graft::runtime {
@@ -20,6 +23,7 @@ public:
   const void *getSymbol(const char *name) const;
 
 private:
+  std::optional<FileDescriptor> openFile;
   void *handle;
 };
 

@@ -50,7 +50,7 @@ def test_the_tools(preload, tmp_path):
     subprocess.check_call([tools / "graft-compile", PAGERANK, "--sanitize=address", "-o", module])
     command = [tools / "graft-run", module, "--input=[[1]]", "--input=1e-4"]
     printed = subprocess.check_output(command, env=os.environ | {"LD_PRELOAD": preload}, text=True)
-    assert "float32[1] = [1]" in printed
+    assert "float32[1, 1] =\n[[1]]" in printed
 
 
 def test_loops_lists_and_threads_run_clean(preload):
