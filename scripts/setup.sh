@@ -23,7 +23,8 @@ test_packages=(
 )
 # TensorFlow is the tests' oracle. Graft itself never uses it.
 test_requirements=(
-  'nanobind~=3.1.0' 'numpy~=2.4' 'pytest~=9.2' 'scikit-build-core~=1.2' 'tensorflow-cpu~=2.22.0'
+  'nanobind~=3.1.0' 'numpy~=2.4' 'pytest~=9.2' 'pytest-xdist~=3.9' 'scikit-build-core~=1.2'
+  'tensorflow-cpu~=2.22.0'
 )
 
 say() { printf '\n== %s\n' "$*"; }
