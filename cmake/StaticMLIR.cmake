@@ -47,7 +47,6 @@ target_link_libraries(GraftUpstream INTERFACE
   MLIRSCFTransforms
   MLIRSPIRVSerialization
   MLIRSPIRVTransforms
-  MLIRTranslateLib
   MLIRUBToLLVM
   MLIRUBToSPIRV
   MLIRVectorToLLVM

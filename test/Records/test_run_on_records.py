@@ -141,6 +141,11 @@ def test_damage_prints_the_results_before_it_and_writes_no_file(model):
     assert_outputs(np.arange(COUNT) != 2)
 
 
+def test_a_pipe_is_refused_for_npy_before_any_work(model):
+    os.mkfifo("y.npy")
+    assert "'y.npy' is a pipe" in run(*model, "--records=data-0", *OUTPUTS, status=1).stderr
+
+
 def test_a_killed_run_leaves_no_output(model):
     os.mkfifo("pipe")
     command = [TOOLS / "graft-run", *model, "--records=pipe", *OUTPUTS]

@@ -1,15 +1,16 @@
 #include "Run.h"
 
 #include "Failure.h"
-#include "Files.h"
 #include "Inputs.h"
 #include "Npy.h"
 #include "Print.h"
 #include "Profile.h"
 #include "Records.h"
+#include "graft/records/OutputFile.h"
 
 #include <algorithm>
 #include <chrono>
+#include <list>
 
 using namespace std::chrono_literals;
 
@@ -65,17 +66,18 @@ static Module load(const Options &options) {
   return {module, graft_module_free};
 }
 
+/// Replaces no file until all have been written.
 static void writeResults(const Caller &caller,
                          std::span<const std::string> paths) {
-  std::vector<OutputFile> files;
+  std::list<records::OutputFile> files;
   for (const std::string &path : paths) {
     const GraftTensor &tensor = caller.getResult(files.size());
-    files.push_back(
-        {path,
-         makeNpyHeader(tensor),
-         {static_cast<const char *>(tensor.data), countBytes(tensor)}});
+    records::OutputFile &file = files.emplace_back(path);
+    file.append(makeNpyHeader(tensor));
+    file.append({static_cast<const char *>(tensor.data), countBytes(tensor)});
+    file.flush();
   }
-  writeFiles(files);
+  std::ranges::for_each(files, &records::OutputFile::commit);
 }
 
 static void benchmark(Caller &caller) {

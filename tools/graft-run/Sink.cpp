@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 #include <list>
 
 namespace graft::run {
@@ -71,8 +72,13 @@ private:
 class NpySink : public Sink {
 public:
   NpySink(const GraftFunction *function, std::span<const std::string> paths) {
-    for (const std::string &path : paths)
+    for (const std::string &path : paths) {
+      if (std::error_code absent; std::filesystem::is_fifo(path, absent))
+        fail("'", path,
+             "' is a pipe, and a .npy file begins with its count of rows; "
+             "write a TFRecord file to it instead");
       files.emplace_back(*graft_function_output(function, files.size()), path);
+    }
   }
 
   void add(std::span<const GraftTensor> results) override {

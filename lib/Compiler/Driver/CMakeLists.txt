@@ -10,11 +10,13 @@ add_library(graft_compiler SHARED
   Bridge/GraphCalls.cpp
   Bridge/Model.cpp
   Bridge/ModelCalls.cpp
-  CommandLine.cpp
   Compile.cpp
+  CompileMain.cpp
   Flags.cpp
+  OptMain.cpp
   Signals.cpp
-  Tools.cpp
+  Tool.cpp
+  TranslateMain.cpp
 )
 graft_use_mlir(graft_compiler)
 target_include_directories(graft_compiler INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
@@ -23,7 +25,7 @@ target_link_options(graft_compiler PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,-z,defs)
 set_target_properties(graft_compiler PROPERTIES
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-set_source_files_properties(CommandLine.cpp Tools.cpp PROPERTIES
+set_source_files_properties(Tool.cpp PROPERTIES
   COMPILE_DEFINITIONS GRAFT_VERSION="${PROJECT_VERSION}")
 
 # Signals.cpp explains.

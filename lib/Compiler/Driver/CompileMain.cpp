@@ -1,48 +1,11 @@
 #include "graft/Compiler/Tools.h"
 
 #include "Compile.h"
+#include "Tool.h"
 #include "llvm/Support/FileSystem.h"
 
 using namespace mlir::graft;
 namespace fs = llvm::sys::fs;
-
-static int fail(const llvm::Twine &message) {
-  llvm::errs() << "error: " << message << '\n';
-  return 1;
-}
-
-static llvm::Error write(llvm::raw_fd_ostream &stream, llvm::StringRef bytes) {
-  stream << bytes;
-  stream.flush();
-  std::error_code error = stream.error();
-  // A stream that is destroyed with its error set ends the process.
-  stream.clear_error();
-  return llvm::errorCodeToError(error);
-}
-
-/// Replaces a file in one step, so that it is never seen half written.
-static llvm::Error writeOutput(llvm::StringRef path, llvm::StringRef bytes) {
-  if (path == "-")
-    return write(llvm::outs(), bytes);
-  // A device or a pipe cannot be replaced.
-  if (fs::exists(path) && !fs::is_regular_file(path)) {
-    std::error_code error;
-    llvm::raw_fd_ostream stream(path, error);
-    return error ? llvm::errorCodeToError(error) : write(stream, bytes);
-  }
-
-  llvm::SmallString<128> target;
-  if (fs::real_path(path, target))
-    target = path;
-  llvm::Expected<fs::TempFile> file =
-      fs::TempFile::create(target + ".%%%%%%%%");
-  if (!file)
-    return file.takeError();
-  llvm::raw_fd_ostream stream(file->FD, /*shouldClose=*/false);
-  if (llvm::Error error = write(stream, bytes))
-    return llvm::joinErrors(std::move(error), file->discard());
-  return file->keep(target);
-}
 
 static int compileToFile(const std::string &model, const Flags &flags) {
   std::string path = flags.outputPath;
@@ -59,10 +22,8 @@ static int compileToFile(const std::string &model, const Flags &flags) {
   llvm::errs() << compilation.messages;
   if (!compilation.succeeded)
     return 1;
-  if (!path.empty())
-    if (llvm::Error error = writeOutput(path, compilation.output))
-      return fail("cannot write '" + path +
-                  "': " + llvm::toString(std::move(error)));
+  if (!path.empty() && writeOutput(path, compilation.output) != 0)
+    return 1;
   (path == "-" ? llvm::errs() : llvm::outs()) << compilation.report;
   return 0;
 }
@@ -76,7 +37,7 @@ int graft_compiler_compile_main(int argc, char **argv) {
     return 0;
   }
   if (flags->version) {
-    llvm::outs() << "graft-compile " GRAFT_VERSION "\n";
+    printVersion("graft-compile", llvm::outs());
     return 0;
   }
   if (flags->models.empty())
