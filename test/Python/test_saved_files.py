@@ -45,6 +45,20 @@ def test_text(folder, name, saver):
         assert run("graft-opt", path).strip() == text.strip()
 
 
+def test_a_text_graph_with_carriage_returns_alone(folder):
+    clean, path = INPUTS / "scale.pbtxt", folder / "scale.pbtxt"
+    path.write_bytes(("# A comment\n" + clean.read_text()).replace("\n", "\r").encode())
+    assert run("graft-compile", path, "--emit=tg") == run("graft-compile", clean, "--emit=tg")
+
+
+@pytest.mark.parametrize(("stray", "code"), [("\0", "0x00"), ("\x1b[0m", "0x1b")])
+def test_a_text_graph_with_a_control_character(folder, stray, code):
+    path = folder / "scale.pbtxt"
+    path.write_text(f"\n\n{stray}" + (INPUTS / "scale.pbtxt").read_text())
+    with pytest.raises(graft.Error, match=rf"scale\.pbtxt:3: .* control character {code}"):
+        graft.compile(path)
+
+
 def save_doubler(path):
     module = tf.Module()
     module.factor = tf.Variable(2.0)

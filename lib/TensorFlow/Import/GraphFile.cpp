@@ -101,6 +101,13 @@ static FileKind getTextKind(StringRef text) {
 
 static FailureOr<FileKind> parseText(StringRef text, FileLineColLoc file,
                                      pb::SavedModel &model) {
+  // To the parser, a comment goes on past a carriage return.
+  std::string mended;
+  if (!text.contains('\n') && text.contains('\r')) {
+    mended = text;
+    llvm::replace(mended, '\r', '\n');
+    text = mended;
+  }
   FileKind kind = getTextKind(text);
   FirstError error;
   protobuf::TextFormat::Parser parser;
@@ -130,7 +137,19 @@ static FailureOr<FileKind> parseText(StringRef text, FileLineColLoc file,
                           << message;
 }
 
-static FailureOr<FileKind> parseBinary(StringRef bytes, Location file,
+static bool isControl(unsigned char c) { return c < ' ' && !llvm::isSpace(c); }
+
+/// For text that a terminal's colours or a cut download have spoilt.
+static LogicalResult refuseControl(StringRef text, FileLineColLoc file) {
+  StringRef before = text.take_until(isControl);
+  return emitError(
+             FileLineColLoc::get(file.getFilename(), before.count('\n') + 1, 0))
+         << "the text holds the control character 0x"
+         << llvm::toHex(text.substr(before.size(), 1), /*LowerCase=*/true)
+         << "; remove it, or export the graph again";
+}
+
+static FailureOr<FileKind> parseBinary(StringRef bytes, FileLineColLoc file,
                                        pb::SavedModel &model) {
   // Other protobuf files often parse, and then have nonsense for ops.
   auto isPlausible = [](const pb::MetaGraph &graph) {
@@ -154,6 +173,8 @@ static FailureOr<FileKind> parseBinary(StringRef bytes, Location file,
        {FileKind::GraphDef, FileKind::MetaGraph, FileKind::SavedModel})
     if (parsesAs(kind))
       return kind;
+  if (bytes.contains("node {"))
+    return refuseControl(bytes, file);
   if (isCutShort(bytes))
     return emitError(file) << "the GraphDef is truncated: it ends inside a "
                               "record, after "
@@ -180,10 +201,9 @@ FailureOr<FileKind> parseModelFile(llvm::MemoryBufferRef file,
                                  << ", not a GraphDef" << kRemedy;
 
   // The tag of a node's op is a control character, so no binary graph is text.
-  bool isText = llvm::all_of(
-      bytes, [](unsigned char c) { return c >= ' ' || llvm::isSpace(c); });
-  FailureOr<FileKind> kind = isText ? parseText(bytes, location, model)
-                                    : parseBinary(bytes, location, model);
+  FailureOr<FileKind> kind = llvm::none_of(bytes, isControl)
+                                 ? parseText(bytes, location, model)
+                                 : parseBinary(bytes, location, model);
   if (succeeded(kind) && !hasNodes(model))
     return emitError(location)
            << "the file holds no nodes: it is not a GraphDef, or an empty one"
