@@ -78,6 +78,17 @@ def test_filtered_resizing(build, antialias):
         program.check(normal(2, 17, 10, 3), np.int32(size), np.float32(shift), tolerance=1e-4)
 
 
+def test_aligning_the_corners_of_one_pixel(build):
+    def resize(x, size):
+        ops = [getattr(tf.raw_ops, f"Resize{name}") for name in ("Area", "Bicubic", "Bilinear")]
+        resized = [op(images=x, size=size, align_corners=True) for op in ops]
+        return resized, [tf.gradients(y**2, x) for y in resized[1:]]
+
+    program = build(resize, spec(2, None, None, 3), spec(2, dtype=np.int32))
+    for sides in [(1, 1), (1, 5), (6, 1)]:
+        program.check(normal(2, *sides, 3), np.int32([4, 3]))
+
+
 @pytest.mark.parametrize("mode", ["CONSTANT", "NEAREST", "REFLECT", "WRAP"])
 def test_projective_transforms(build, mode):
     def warp(x, transforms):

@@ -209,3 +209,6 @@ def test_histograms_and_unravelling(build):
     program = build(count, spec(None))
     program.check(normal(200))
     program.check_fails(np.zeros(120, np.float32), match="UnravelIndex.*index 120")
+
+    program = build(lambda i: tf.unravel_index(i, [4, 5]), spec(None, dtype=np.int32))
+    program.check_fails(np.int32([]), match="UnravelIndex.*no indices")

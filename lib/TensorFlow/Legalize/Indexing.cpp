@@ -330,6 +330,7 @@ static Outputs unravelIndex(Node &node) {
   Exprs sizes = node.vector(1);
   for (Expr size : sizes)
     node.check(size > 0, "the size {} is not positive", size);
+  node.check(node.product(offsets.sizes()) > 0, "there are no indices");
   node.checkRange(offsets, node.product(sizes), "index");
   Expr coordinates = toCoordinates(toVector(offsets), sizes).transpose({1, 0});
   return (offsets.rank() == 0 ? coordinates.squeeze(1) : coordinates)

@@ -109,9 +109,9 @@ public:
 private:
   Expr getRatio() const {
     Expr ratio = toReal(from) / toReal(to);
-    return alignsCorners
-               ? select(to > 1, toReal(from - 1) / toReal(to - 1), ratio)
-               : ratio;
+    return alignsCorners ? select((from > 1) & (to > 1),
+                                  toReal(from - 1) / toReal(to - 1), ratio)
+                         : ratio;
   }
 
   /// The centre of each new pixel, measured from the edge of the old ones.

@@ -4,6 +4,7 @@ import functools
 from collections import Counter
 
 from .generate import generate
+from .known import explain
 from .shrink import shrink
 
 
@@ -33,11 +34,14 @@ class Campaign:
         self.counts["programs"] += 1
         if not finding:
             return None
-        self.counts["refusals" if finding.kind == "refusal" else "faults"] += 1
         # Every step that keeps a hang has to wait for it.
         seconds = self.worker.seconds / 10 if finding.kind == "hang" else None
         run = functools.partial(self.worker.run, seconds=seconds)
         program, finding = shrink(program, finding, run, self.shrink_tries)
+        if name := explain(program.render(), finding):
+            self.counts[f"that show {name}"] += 1
+            return None
+        self.counts["refusals" if finding.kind == "refusal" else "faults"] += 1
         heading = "".join(f"# {line}\n" for line in f"Seed {seed}: {finding}".splitlines())
         self.findings.append(heading + program.render())
         return self.findings[-1]

@@ -23,9 +23,6 @@ SAMPLES = (3, 9, 36)
 #: infer the shape of an empty list's elements from the writes that never ran.
 LIMITS = re.compile("not yet support|not supported on CPU|fully.defined")
 
-#: Graft's checks of sizes that TensorFlow's kernel takes on trust, with a meaningless result.
-STRICTER = re.compile("of AvgPoolGrad must have size")
-
 APPLIES_TO = {
     "cpu": ["cpu"],
     "vulkan_profile": ["vulkan"],
@@ -108,9 +105,6 @@ class Trial:
         is_own_gradient = self.case.gradients not in (None, "tensorflow")
         if fault[0] == "missed error" and (is_own_gradient or LIMITS.search(want.message)):
             counts["calls beyond TensorFlow"] += 1
-            return None
-        if fault[0] == "needless error" and STRICTER.search(fault[1]):
-            counts["calls that TensorFlow should refuse"] += 1
             return None
         samples = []
         for count in SAMPLES:
