@@ -28,5 +28,8 @@ if(GRAFT_SANITIZE)
   endif()
   add_compile_options(-fsanitize=${GRAFT_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer -gline-tables-only)
-  add_link_options(-fsanitize=${GRAFT_SANITIZE} -shared-libsan -frtlib-add-rpath)
+  # The runtime is linked with -z defs, so it needs the sanitizers as a library.
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-runtime-dir COMMAND_ERROR_IS_FATAL ANY
+                  OUTPUT_VARIABLE sanitizer_folder OUTPUT_STRIP_TRAILING_WHITESPACE)
+  add_link_options(-fsanitize=${GRAFT_SANITIZE} -shared-libsan LINKER:-rpath,${sanitizer_folder})
 endif()
