@@ -36,7 +36,6 @@ graft_library(GraftTarget
   Host/Program.cpp
   Host/RuntimeCalls.cpp
   Host/UnusedBackEnds.cpp
-  Vulkan/Division.cpp
   Vulkan/ElementSchedule.cpp
   Vulkan/EmulateFloat64.cpp
   Vulkan/EmulateInt64.cpp
@@ -49,6 +48,7 @@ graft_library(GraftTarget
   Vulkan/PassScalars.cpp
   Vulkan/Plan.cpp
   Vulkan/PlanKernels.cpp
+  Vulkan/Rounding.cpp
   Vulkan/RowSchedule.cpp
   Vulkan/Shader.cpp
   Vulkan/Stages.cpp

@@ -46,6 +46,19 @@ def test_functions_at_their_edges(build, count):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_rounding_is_exact_up_to_the_last_half(build, dtype):
+    last = 1 / np.finfo(dtype).eps
+    x = dtype([*np.arange(0, 5, 0.25), last - 1.5, last - 0.5, last, last + 1, 2 * last + 2])
+    x = np.concatenate([x, np.nextafter(x[1:], 0), np.nextafter(x[1:], np.inf)])
+    x = np.concatenate([x, -x])
+    functions = [tf.floor, tf.math.ceil, tf.math.rint]
+    program = build(lambda x: [f(x) for f in functions], spec(None, dtype=dtype))
+    for got, want in zip(program.run(x), program.run_tensorflow(x), strict=True):
+        np.testing.assert_array_equal(got, want)
+        np.testing.assert_array_equal(np.signbit(got), np.signbit(want))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_a_constant_zero_does_not_hide_nan(build, dtype):
     program = build(lambda x: (x * 0, 0 * x, 0 / x, x / 0, x - x), spec(None, dtype=dtype))
     program.check(np.array(EDGES, dtype))

@@ -1,7 +1,7 @@
 #include "Shader.h"
 
-#include "Division.h"
 #include "Plan.h"
+#include "Rounding.h"
 #include "Words.h"
 
 #include "graft/Dialect/TG/Transforms/DeviceTypes.h"
@@ -197,6 +197,7 @@ Shader::Interface Shader::finish(ScalarBuilder &host) {
   gpu::ReturnOp::create(b);
   function.walk([&](Operation *op) { lowerAccess(op); });
   correctQuotients(function);
+  expandFloat64Rounding(function);
 
   // The order of the bindings is that of abi.h.
   SetVector<Value> buffers;

@@ -1,4 +1,4 @@
-#include "Division.h"
+#include "Rounding.h"
 
 #include "graft/Kernels/Math/Real.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -48,6 +48,20 @@ void correctQuotients(Operation *shader) {
         Value(divideAccurately({b, op.getLhs()}, {b, op.getRhs()})));
     op.erase();
   }
+}
+
+void expandFloat64Rounding(Operation *shader) {
+  shader->walk([](math::RoundEvenOp op) {
+    if (!op.getType().isF64())
+      return;
+    ScalarBuilder b(op);
+    // From here up there are only whole numbers, so a sum with it rounds.
+    constexpr double whole = 0x1p52;
+    Real x(b, op.getOperand()), size = abs(x);
+    op.replaceAllUsesWith(Value(
+        select(size < whole, timesSignOf(size + whole - whole, x), x)));
+    op.erase();
+  });
 }
 
 } // namespace mlir::graft::vulkan
