@@ -93,7 +93,7 @@ SPARSE = [
     Form("x[n,m] k[2]<3 l[2]<5 -> x[?,?]", "dense(tf.sparse.slice(sparse({x}), {k}, {l}))"),
     Form("x[n,m] y[] -> x[?]", "tf.sparse.fill_empty_rows(sparse({x}), {y})[0].values"),
     Form("x[N,M] -> x[?,?]", "dense(tf.sparse.split(sparse({x}), 2, <<0|1>>)[<<0|1>>])"),
-    Form("x[n,m] -> x[?]", "tf.sparse.softmax(sparse({x})).values", WIDE, "rounded"),
+    Form("x[n,m] -> x[?]", "tf.sparse.softmax(sparse({x})).values", WIDE, "drifting"),
     Form("x[n,m] i[n]<m+1 y[] -> x[?,?]", "ragged({x}, {i}).to_tensor({y}<<|, shape=[3, 2]|, shape=[None, 4]>>)"),
     Form("x[n,m] i[n]<m+1 j[c]<n -> x[?]", "tf.gather(ragged({x}, {i}), {j}).values"),
     Form("x[n,m] i[n]<m+1 -> x[?]", "tf.reduce_sum(ragged({x}, {i}), <<0|1>>)", COMMON, "summed"),
