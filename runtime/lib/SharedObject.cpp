@@ -66,7 +66,7 @@ SharedObject::SharedObject(std::span<const std::byte> image) {
                 "its code does not load: ", dlerror());
   // A sanitizer's report opens the path again. With the number free, it would
   // find its own pipe there, and hang.
-  if (!hasAddressSanitizer())
+  if (!hasSanitizer())
     openFile.reset();
 }
 

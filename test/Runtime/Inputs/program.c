@@ -34,7 +34,7 @@ static GraftBuffer *retain(GraftBuffer *buffer) {
 FUNCTION(count_up) {
   GraftBuffer *current = retain(X);
   for (int64_t trip = 0; trip < N; ++trip) {
-    if (*(const volatile int64_t *)context->cancelled)
+    if (__atomic_load_n(context->cancelled, __ATOMIC_RELAXED))
       return 1;
     GraftBuffer *next = CALL(allocate, LENGTH * 4);
     if (!next)
@@ -164,7 +164,7 @@ static GraftBuffer *add(GraftContext *context, GraftBuffer *lhs, int64_t length,
 FUNCTION(device_loop) {
   results[0] = retain(X);
   for (int64_t trip = 0; trip < N && results[0]; ++trip) {
-    if (*(const volatile int64_t *)context->cancelled)
+    if (__atomic_load_n(context->cancelled, __ATOMIC_RELAXED))
       return 1;
     results[0] = add(context, results[0], LENGTH, context->constants[1], 2);
   }
