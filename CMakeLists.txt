@@ -9,6 +9,7 @@ set(GRAFT_SANITIZE "" CACHE STRING "With GRAFT_RUNTIME_ONLY, what to give to -fs
 
 include(cmake/BuildSettings.cmake)
 add_subdirectory(runtime)
+add_subdirectory(runtime/files)
 if(GRAFT_RECORDS)
   add_subdirectory(runtime/records)
   add_subdirectory(tools/graft-records)

@@ -28,15 +28,17 @@ endforeach()
 add_compile_options(-O2)
 
 # Separate extensions, so that running a module never loads the compiler.
-nanobind_add_module(_runtime NB_SUPPRESS_WARNINGS native/Interrupt.cpp native/Runtime.cpp)
-target_link_libraries(_runtime PRIVATE graft_runtime ${CMAKE_DL_LIBS})
-nanobind_add_module(_compiler NB_SUPPRESS_WARNINGS native/Bridge.cpp native/Compiler.cpp)
+nanobind_add_module(_runtime NB_SUPPRESS_WARNINGS
+  native/Interrupt.cpp native/Runtime.cpp native/Unlocked.cpp)
+target_link_libraries(_runtime PRIVATE GraftFiles graft_runtime ${CMAKE_DL_LIBS})
+nanobind_add_module(_compiler NB_SUPPRESS_WARNINGS
+  native/Bridge.cpp native/Compiler.cpp native/Unlocked.cpp)
 target_include_directories(_compiler PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(_compiler PRIVATE graft_compiler)
 
 set(extensions _runtime _compiler)
 if(GRAFT_RECORDS)
-  nanobind_add_module(_records NB_SUPPRESS_WARNINGS native/Records.cpp)
+  nanobind_add_module(_records NB_SUPPRESS_WARNINGS native/Records.cpp native/Unlocked.cpp)
   target_link_libraries(_records PRIVATE graft_records)
   list(APPEND extensions _records)
 endif()

@@ -14,7 +14,8 @@ ROOT = Path(__file__).resolve().parent.parent
 LAYERS = {
     "runtime/include": [],
     "runtime/lib": ["runtime/include"],
-    "runtime/records": ["runtime/lib"],
+    "runtime/files": [],
+    "runtime/records": ["runtime/files", "runtime/lib"],
     "Support": ["upstream"],
     "Dialect/TG/IR": ["upstream"],
     "Dialect/TG/Transforms": ["Dialect/TG/IR", "Support"],
@@ -33,7 +34,7 @@ LAYERS = {
     "Target/CPU": ["Target/Host"],
     "Target/Vulkan": ["Target/Host"],
     "Compiler": ["Conversion", "Drawing", "Target/Host", "TensorFlow/Export"],
-    "Compiler/Driver": ["Compiler", "exported"],
+    "Compiler/Driver": ["Compiler", "exported", "runtime/files"],
     "Precompiled.h": ["upstream"],
     "exported": [],
     "tools": ["exported", "runtime/records"],
@@ -43,7 +44,7 @@ LAYERS = {
 # What libgraft_compiler.so offers to code without MLIR.
 EXPORTED = ("include/graft-c/compiler.h", "Compiler/Bridge.h", "Compiler/Tools.h")
 UPSTREAM = ("google/protobuf/", "lld/", "llvm/", "mlir/")
-SEARCHED = ("include", "runtime/include", "runtime/records/include", "runtime/lib", "tools")
+SEARCHED = ("include", "runtime/include", "runtime/records/include", "runtime/lib", "runtime/files", "tools")
 
 
 @functools.cache

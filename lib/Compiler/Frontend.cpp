@@ -48,7 +48,8 @@ OwningOpRef<ModuleOp> readModel(StringRef model,
   Location location = FileLineColLoc::get(context, path, 0, 0);
   if (llvm::sys::fs::is_directory(path)) {
     emitError(location) << "this is a folder without a saved_model.pb or a "
-                           "checkpoint's .meta file; name the model's file";
+                           "checkpoint's .meta file; name the model's file, or "
+                           "the folder of one of its versions";
     return nullptr;
   }
   auto file = llvm::MemoryBuffer::getFile(path);

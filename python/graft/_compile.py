@@ -159,6 +159,11 @@ def _list_flags(model: object, **options: Any) -> list[str]:
 
 def _run_compiler(model: str | os.PathLike[str] | Graph, **options: Any) -> tuple[bytes, str]:
     """Gives the compiler's output and its report."""
+    if not isinstance(model, str | os.PathLike | Graph):
+        raise TypeError(
+            f"the model must be a path or a graft.Graph, not {type(model).__name__}; "
+            "graft.Graph.load makes one of a GraphDef or its bytes"
+        )
     encoded = tuple(map(encode, _list_flags(model, **options)))
     if not isinstance(model, Graph):
         contents, findings, warned = load_compiler().compile(encode(model), encoded)

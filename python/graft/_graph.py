@@ -10,10 +10,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NoReturn, TypeAlias
 
-from graft import _picture, _scopes
+from graft import _picture, _runtime, _scopes
 from graft._attributes import encode_attributes
 from graft._error import Error
-from graft._files import replace_file
 from graft._graph_def import make_graph_def
 from graft._module import encode
 from graft._native import call
@@ -94,7 +93,8 @@ class Graph:
         takes gradients is what graft.convert makes of it.
         """
         suffix = Path(path).suffix.lower()
-        replace_file(path, self._write(suffix[1:] if suffix in _TEXT_AND_MLIR_SUFFIXES else "pb"))
+        contents = self._write(suffix[1:] if suffix in _TEXT_AND_MLIR_SUFFIXES else "pb")
+        _runtime.save(encode(path), contents)
 
     def as_graph_def(self) -> Any:
         """TensorFlow's GraphDef. Without TensorFlow, an object that has only SerializeToString."""

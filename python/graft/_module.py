@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, Literal
 from graft import _runtime
 from graft._device import Device, DeviceArray
 from graft._error import Error, Origins, add_origin
-from graft._files import replace_file
 from graft._port import Port, convert, dtype_from_name
 
 if TYPE_CHECKING:
@@ -216,7 +215,7 @@ class Module:
 
         It holds the variables as they were compiled, whatever calls have assigned since.
         """
-        replace_file(path, memoryview(self._native))
+        self._native.save(encode(path))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy is as `save` and `load` would give, with any threads and device that were set."""

@@ -1,5 +1,6 @@
 #include "Bridge.h"
 
+#include "Unlocked.h"
 #include "graft/Compiler/Bridge.h"
 
 namespace graft::python {
@@ -124,9 +125,9 @@ static nb::object call(const char *function, const nb::args &given) {
   Datum arguments = converter.convert(given);
   Outcome outcome;
   {
-    std::optional<nb::gil_scoped_release> released;
+    std::optional<Unlocked> unlocked;
     if (releasesLock)
-      released.emplace();
+      unlocked.emplace();
     graft_compiler_call(function, &std::get<List>(arguments.value), &outcome);
   }
   converter.rethrow();

@@ -3,6 +3,7 @@
 #include "graft-c/compiler.h"
 #include "Bridge.h"
 #include "Text.h"
+#include "Unlocked.h"
 
 #include <memory>
 #include <vector>
@@ -18,7 +19,7 @@ static nb::tuple compile(const nb::bytes &path, const nb::tuple &flags) {
   std::unique_ptr<GraftCompilation, decltype(&graft_compilation_free)>
       compilation(nullptr, graft_compilation_free);
   {
-    nb::gil_scoped_release released;
+    Unlocked unlocked;
     compilation.reset(
         graft_compile(pathText, flagTexts.data(), flagTexts.size()));
   }
@@ -34,6 +35,7 @@ static nb::tuple compile(const nb::bytes &path, const nb::tuple &flags) {
 NB_MODULE(_compiler, module) {
   module.def("compile", compile);
   addBridge(module);
+  awaitUnlockedAtExit();
   // A graph that lives until the interpreter ends is no leak.
   nb::set_leak_warnings(false);
 }

@@ -12,6 +12,7 @@ using namespace std::chrono_literals;
 namespace graft::python {
 
 static GraftCancelFlag *const interrupted = graft_cancel_flag_create();
+static GraftCancelFlag *const exiting = graft_cancel_flag_create();
 static void (*pythonHandler)(int) = nullptr;
 
 static void handleInterrupt(int number) {
@@ -48,7 +49,7 @@ static bool isMainThread() {
 
 const GraftCancelFlag *watchForInterrupt() {
   if (!interrupted || !isMainThread())
-    return nullptr;
+    return exiting;
 
   // signal.signal unwraps the handler, and notebooks call it before each cell.
   // Looking takes a system call, which is too slow to make on every call.
@@ -62,6 +63,11 @@ const GraftCancelFlag *watchForInterrupt() {
   if (PyErr_CheckSignals() != 0)
     throw nb::python_error();
   return interrupted;
+}
+
+void cancelOtherThreads() {
+  if (exiting)
+    graft_cancel_flag_set(exiting);
 }
 
 } // namespace graft::python

@@ -9,8 +9,12 @@
 namespace graft::python {
 
 /// On the main thread, runs the handlers of pending signals, which may raise,
-/// and returns a flag that the next SIGINT sets. Null on other threads.
+/// and returns a flag that the next SIGINT sets. Other threads get the flag
+/// that `cancelOtherThreads` sets.
 const GraftCancelFlag *watchForInterrupt();
+
+/// For the process's exit, which must not wait for a daemon thread's long loop.
+void cancelOtherThreads();
 
 } // namespace graft::python
 

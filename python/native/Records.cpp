@@ -2,6 +2,7 @@
 
 #include "graft/records.h"
 #include "Text.h"
+#include "Unlocked.h"
 
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
@@ -164,7 +165,7 @@ static nb::list parse(const Parser &parser, const nb::tuple &records) {
     payloads.push_back(view(record));
   std::vector<Column> columns;
   {
-    nb::gil_scoped_release released;
+    Unlocked unlocked;
     columns = parser.parse(payloads);
   }
   return toArrays(columns);
@@ -174,12 +175,8 @@ static nb::list parse(const Parser &parser, const nb::tuple &records) {
 static nb::object takeBatch(Loader &loader) {
   std::optional<Batch> batch;
   {
-    nb::gil_scoped_release released;
-    batch = loader.next([] {
-      nb::gil_scoped_acquire acquired;
-      if (PyErr_CheckSignals() != 0)
-        throw nb::python_error();
-    });
+    Unlocked unlocked;
+    batch = loader.next([&] { unlocked.handleSignals(); });
   }
   if (!batch)
     return nb::none();
@@ -221,7 +218,7 @@ static nb::object decodePixels(const nb::bytes &bytes, int64_t channels,
                    {shape.height, shape.width, shape.channels},
                    Buffer(shape.height * rowBytes)};
   {
-    nb::gil_scoped_release released;
+    Unlocked unlocked;
     decodeImage(encoded, shape,
                 reinterpret_cast<uint8_t *>(pixels.elements.data()), rowBytes);
   }
@@ -269,7 +266,7 @@ static void bindReading(nb::module_ &module) {
            [](const Loader &self) {
              return toList(self.getSkipped().errors, makeException);
            })
-      .def("stop", &Loader::stop, nb::call_guard<nb::gil_scoped_release>());
+      .def("stop", &Loader::stop, nb::call_guard<Unlocked>());
 }
 
 static void bindWriting(nb::module_ &module) {
@@ -284,7 +281,7 @@ static void bindWriting(nb::module_ &module) {
           [](Writer *self, const nb::bytes &bytes,
              std::optional<Compression> compression) {
             std::string path(view(bytes));
-            nb::gil_scoped_release released;
+            Unlocked unlocked;
             new (self)
                 Writer(path, compression.value_or(chooseCompression(path)));
           },
@@ -292,10 +289,10 @@ static void bindWriting(nb::module_ &module) {
       .def("write",
            [](Writer &self, const nb::bytes &bytes) {
              std::string_view payload = view(bytes);
-             nb::gil_scoped_release released;
+             Unlocked unlocked;
              self.write(payload);
            })
-      .def("commit", &Writer::commit, nb::call_guard<nb::gil_scoped_release>());
+      .def("commit", &Writer::commit, nb::call_guard<Unlocked>());
 }
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): nanobind declares it.

@@ -2,7 +2,9 @@
 
 #include "graft/runtime.h"
 #include "Interrupt.h"
+#include "OutputFile.h"
 #include "Text.h"
+#include "Unlocked.h"
 
 #include <nanobind/stl/optional.h>
 
@@ -10,6 +12,7 @@
 #include <memory>
 #include <memory_resource>
 #include <span>
+#include <system_error>
 #include <vector>
 
 using namespace graft::python;
@@ -27,10 +30,20 @@ static void check(GraftError *error) {
 static void checkWithoutGIL(auto action) {
   GraftError *error = nullptr;
   {
-    nb::gil_scoped_release released;
+    Unlocked unlocked;
     error = action();
   }
   check(error);
+}
+
+static void save(const nb::bytes &path, std::string_view contents) {
+  std::string name = path.c_str();
+  try {
+    Unlocked unlocked;
+    graft::replaceFile(name, contents);
+  } catch (const std::system_error &error) {
+    raiseError(error.what());
+  }
 }
 
 /// A dynamic size becomes None.
@@ -296,7 +309,7 @@ private:
       options.input_results = kept.empty() ? nullptr : kept.data();
       GraftError *error = nullptr;
       {
-        nb::gil_scoped_release released;
+        Unlocked unlocked;
         error = graft_call(function, inputs.data(), inputs.size(),
                            results.data(), results.size(), &options);
       }
@@ -338,6 +351,7 @@ static nb::type_slots exportBuffer() {
 NB_MODULE(_runtime, module) {
   // Modules in other libraries' globals or in daemon threads outlive Python.
   nb::set_leak_warnings(false);
+  awaitUnlockedAtExit(cancelOtherThreads);
 
   [[maybe_unused]] nb::class_<Result> result(module, "Result",
                                              exportBuffer<Result>());
@@ -346,6 +360,9 @@ NB_MODULE(_runtime, module) {
       .def("shape", &KeptResult::getShape)
       .def("read", readResult);
   module.def("list_devices", listDevices);
+  module.def("save", [](const nb::bytes &path, const nb::bytes &contents) {
+    save(path, {contents.c_str(), contents.size()});
+  });
 
   nb::class_<Module>(module, "Module", exportBuffer<Module>())
       .def(nb::init<const nb::bytes &, bool, size_t, std::optional<size_t>>(),
@@ -354,6 +371,12 @@ NB_MODULE(_runtime, module) {
       .def_ro("given_device", &Module::device)
       .def("open_device", &Module::openDevice)
       .def("describe", &Module::describe)
+      .def("save",
+           [](const Module &self, const nb::bytes &path) {
+             size_t bytes = 0;
+             const void *contents = graft_module_contents(self.get(), &bytes);
+             save(path, {static_cast<const char *>(contents), bytes});
+           })
       .def("seed", [](Module &self,
                       uint64_t seed) { graft_module_seed(self.get(), seed); })
       .def("variables", &Module::describeVariables)

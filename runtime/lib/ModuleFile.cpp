@@ -71,6 +71,10 @@ ModuleFile::ModuleFile(Mapping pages) : mapping(std::move(pages)) {
 
 void ModuleFile::readHeader() {
   Bytes contents = getContents();
+  if (std::string_view(reinterpret_cast<const char *>(contents.data()),
+                       contents.size())
+          .starts_with("version https://git-lfs"))
+    throw invalid("it is a Git LFS pointer; run git lfs pull");
   if (std::memcmp(contents.data(), GRAFT_MODULE_MAGIC,
                   std::min(contents.size(), sizeof(header.magic))) != 0)
     throw invalid("it is not a Graft module; make one with graft-compile");

@@ -19,7 +19,6 @@ add_library(graft_records SHARED
   lib/Image.cpp
   lib/Input.cpp
   lib/Loader.cpp
-  lib/OutputFile.cpp
   lib/Packer.cpp
   lib/Parser.cpp
   lib/ReadAhead.cpp
@@ -38,6 +37,6 @@ set_target_properties(graft_records PROPERTIES
 target_compile_features(graft_records PUBLIC cxx_std_20)
 # Like the runtime, it is optimised in every build.
 target_compile_options(graft_records PRIVATE -O2)
-target_link_libraries(graft_records PUBLIC graft_runtime PRIVATE ${libraries} Threads::Threads)
+target_link_libraries(graft_records PUBLIC graft_runtime PRIVATE GraftFiles ${libraries} Threads::Threads)
 target_link_options(graft_records PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,-z,defs,-Bsymbolic-functions)

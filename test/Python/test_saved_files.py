@@ -79,6 +79,21 @@ def test_a_saved_model_by_any_name(folder, monkeypatch):
         graft.compile(renamed.rename(folder / "alone.pb"))
 
 
+@pytest.mark.parametrize("name", ["saved_model.pb", "variables.index", "variables.data*"])
+def test_a_git_lfs_pointer(folder, name):
+    save_doubler(folder)
+    (path,) = folder.rglob(name)
+    path.write_text("version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n")
+    for read, source in [(graft.compile, folder), (graft.load, path)]:
+        with pytest.raises(graft.Error, match=rf"{path.name}.* LFS pointer.*; run git lfs pull"):
+            read(source)
+
+
+def test_bytes_are_not_taken_for_a_path():
+    with pytest.raises(TypeError, match=r"not bytes; graft\.Graph\.load"):
+        graft.compile((INPUTS / "scale.pbtxt").read_bytes())
+
+
 @pytest.mark.parametrize("saver", SAVERS)
 def test_an_edited_list_of_checkpoints(folder, saver):
     with tf.Graph().as_default(), tf.compat.v1.Session() as session:

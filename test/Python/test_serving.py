@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from small_models import FORMAT_1, run_python
+from small_models import FORMAT_1, PAGERANK, run_python
 
 import graft
 
@@ -30,6 +30,35 @@ def test_threads_keep_their_own_results_and_errors(files, target):
 
     with ThreadPoolExecutor(8) as pool:
         assert sorted(pool.map(serve, range(200))) == [n + 1.5 for n in range(200)]
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        "cpu([[1]], 1)",
+        "cpu([[1]], -1)",
+        "vulkan([[1]], 1)",
+        "vulkan([[1]], -1)",
+        "graft.compile(path)",
+        "list(graft.records.read(records))",
+    ],
+)
+def test_python_exits_while_a_daemon_thread_is_at_work(work, tmp_path):
+    # With a tolerance of -1, the loop never ends.
+    program = f"""
+        import sys, threading, time, graft, graft.records
+        path, records = sys.argv[1:]
+        cpu, vulkan = graft.compile(path), graft.compile(path, target="vulkan")
+        open(records, "w").close()
+        def serve():
+            while True:
+                {work}
+        thread = threading.Thread(target=serve, daemon=True)
+        thread.start()
+        time.sleep(0.3)
+        print(thread.is_alive())
+        """
+    assert run_python(program, PAGERANK, tmp_path / "records") == "True\n"
 
 
 def test_children_forked_during_calls_can_call(files):

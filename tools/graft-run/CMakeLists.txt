@@ -10,14 +10,11 @@ add_executable(graft-run
   Profile.cpp
   Run.cpp
   graft-run.cpp)
-target_link_libraries(graft-run PRIVATE graft_runtime)
+target_link_libraries(graft-run PRIVATE GraftFiles graft_runtime)
 if(GRAFT_RECORDS)
   target_sources(graft-run PRIVATE Progress.cpp Records.cpp Sink.cpp)
   target_link_libraries(graft-run PRIVATE graft_records)
 else()
-  # Results are written as records are, by code that needs no other library.
-  set(records ${PROJECT_SOURCE_DIR}/runtime/records)
-  target_sources(graft-run PRIVATE NoRecords.cpp ${records}/lib/Error.cpp ${records}/lib/OutputFile.cpp)
-  target_include_directories(graft-run PRIVATE ${records}/include)
+  target_sources(graft-run PRIVATE NoRecords.cpp)
 endif()
 target_compile_options(graft-run PRIVATE -Wno-missing-field-initializers)

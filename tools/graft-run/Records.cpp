@@ -1,19 +1,16 @@
 #include "Records.h"
 
 #include "Failure.h"
+#include "Files.h"
 #include "Inputs.h"
 #include "Print.h"
 #include "Progress.h"
 #include "Sink.h"
 #include "graft/records.h"
 
-#include <filesystem>
 #include <iostream>
-#include <set>
 #include <unistd.h>
 #include <utility>
-
-namespace fs = std::filesystem;
 
 namespace graft::run {
 namespace {
@@ -113,26 +110,6 @@ private:
 };
 
 } // namespace
-
-/// An output may replace neither an input nor another output.
-static void checkOutputs(const Options &options,
-                         std::span<const std::string> files) {
-  std::set<fs::path> taken;
-  auto isNew = [&](const std::string &path) {
-    std::error_code unresolved;
-    fs::path real = fs::weakly_canonical(fs::absolute(path), unresolved);
-    return unresolved || fs::is_character_file(real, unresolved) ||
-           taken.insert(real).second;
-  };
-  for (const std::string &path : files)
-    isNew(path);
-  isNew(options.module);
-  for (const std::string &path : options.outputs)
-    if (!isNew(path))
-      fail("--output=", path,
-           " would replace the records, the module or another output; "
-           "choose another name");
-}
 
 static void reportSkipped(const records::Skipped &skipped) {
   for (const records::Error &error : skipped.errors)

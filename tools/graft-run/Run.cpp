@@ -1,12 +1,13 @@
 #include "Run.h"
 
 #include "Failure.h"
+#include "Files.h"
 #include "Inputs.h"
 #include "Npy.h"
+#include "OutputFile.h"
 #include "Print.h"
 #include "Profile.h"
 #include "Records.h"
-#include "graft/records/OutputFile.h"
 
 #include <algorithm>
 #include <chrono>
@@ -69,15 +70,15 @@ static Module load(const Options &options) {
 /// Replaces no file until all have been written.
 static void writeResults(const Caller &caller,
                          std::span<const std::string> paths) {
-  std::list<records::OutputFile> files;
+  std::list<OutputFile> files;
   for (const std::string &path : paths) {
     const GraftTensor &tensor = caller.getResult(files.size());
-    records::OutputFile &file = files.emplace_back(path);
+    OutputFile &file = files.emplace_back(path);
     file.append(makeNpyHeader(tensor));
     file.append({static_cast<const char *>(tensor.data), countBytes(tensor)});
     file.flush();
   }
-  std::ranges::for_each(files, &records::OutputFile::commit);
+  std::ranges::for_each(files, &OutputFile::commit);
 }
 
 static void benchmark(Caller &caller) {
@@ -113,6 +114,7 @@ void runModule(const Options &options) {
     fail("the function has ", outputCount,
          outputCount == 1 ? " output" : " outputs", ", but --output names ",
          options.outputs.size(), "; give it once for each, or not at all");
+  checkOutputs(options, {});
   std::vector<Array> inputs = readInputs(function, options.inputs);
   const char *device = nullptr;
   check(graft_module_open_device(module.get(), &device));

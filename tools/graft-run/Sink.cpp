@@ -3,6 +3,7 @@
 #include "Element.h"
 #include "Failure.h"
 #include "Npy.h"
+#include "OutputFile.h"
 #include "Print.h"
 #include "graft/records.h"
 
@@ -64,7 +65,7 @@ private:
   }
 
   const GraftTensorSpec &port;
-  records::OutputFile file;
+  OutputFile file;
   std::vector<int64_t> sizes;
   size_t headerBytes = 0;
 };

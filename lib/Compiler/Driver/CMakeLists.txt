@@ -20,7 +20,7 @@ add_library(graft_compiler SHARED
 )
 graft_use_mlir(graft_compiler)
 target_include_directories(graft_compiler INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_link_libraries(graft_compiler PRIVATE GraftCompiler)
+target_link_libraries(graft_compiler PRIVATE GraftCompiler GraftFiles)
 target_link_options(graft_compiler PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,-z,defs)
 set_target_properties(graft_compiler PROPERTIES

@@ -2,10 +2,17 @@
 
 #include "Compile.h"
 #include "Tool.h"
+#include "graft/TensorFlow/Import.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Regex.h"
 
 using namespace mlir::graft;
 namespace fs = llvm::sys::fs;
+
+static bool isCheckpointFile(llvm::StringRef path) {
+  llvm::Regex part(R"(\.(index|data-[0-9]+-of-[0-9]+)$)");
+  return part.match(path) && fs::exists(path);
+}
 
 static int compileToFile(const std::string &model, const Flags &flags) {
   std::string path = flags.outputPath;
@@ -15,8 +22,10 @@ static int compileToFile(const std::string &model, const Flags &flags) {
     path = "-";
   if (path.empty() && !flags.report)
     return fail("no output file is named; add -o OUT.graft");
-  if (fs::equivalent(model, path))
+  if (fs::equivalent(tf::findModelFile(model), path))
     return fail("-o names the model itself; choose another file");
+  if (isCheckpointFile(path))
+    return fail("-o names a part of a checkpoint; choose another file");
 
   Compilation compilation = compile(readFile(model), flags);
   llvm::errs() << compilation.messages;
@@ -24,7 +33,9 @@ static int compileToFile(const std::string &model, const Flags &flags) {
     return 1;
   if (!path.empty() && writeOutput(path, compilation.output) != 0)
     return 1;
-  (path == "-" ? llvm::errs() : llvm::outs()) << compilation.report;
+  if (path != "-")
+    return writeOutput("-", compilation.report);
+  llvm::errs() << compilation.report;
   return 0;
 }
 

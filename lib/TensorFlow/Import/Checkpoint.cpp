@@ -1,6 +1,7 @@
 #include "Checkpoint.h"
 
 #include "AttributeImporter.h"
+#include "GraphFile.h"
 #include "SortedTable.h"
 #include "graft/Dialect/TG/IR/Shapes.h"
 #include "graft/Support/Text.h"
@@ -38,12 +39,25 @@ std::string Checkpoint::getShardPath(int32_t shard) const {
                        header.num_shards());
 }
 
+std::unique_ptr<llvm::MemoryBuffer> Checkpoint::openPart(const Twine &path,
+                                                         const Twine &what) {
+  auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
+                                          /*RequiresNullTerminator=*/false);
+  if (file && !(*file)->getBuffer().starts_with(kLFSPointer))
+    return std::move(*file);
+  InFlightDiagnostic error = emitFileError(path)
+                             << "cannot read " << what << ": ";
+  if (file)
+    error << "it is a Git LFS pointer" << kLFSRemedy;
+  else
+    error << file.getError().message() << (fs::exists(path) ? "" : kRemedy);
+  return nullptr;
+}
+
 LogicalResult Checkpoint::readIndex() {
-  auto file = llvm::MemoryBuffer::getFile(prefix + ".index");
+  auto file = openPart(prefix + ".index", "the checkpoint's index");
   if (!file)
-    return emitFileError(prefix + ".index")
-           << "cannot read the checkpoint's index: "
-           << file.getError().message() << kRemedy;
+    return failure();
   auto add = [&](StringRef key, StringRef value) -> llvm::Error {
     google::protobuf::Message *message = &header;
     if (!key.empty())
@@ -52,7 +66,7 @@ LogicalResult Checkpoint::readIndex() {
       return llvm::Error::success();
     return llvm::createStringError("an entry does not parse");
   };
-  if (llvm::Error error = readSortedTable((*file)->getBuffer(), add))
+  if (llvm::Error error = readSortedTable(file->getBuffer(), add))
     return emitDamagedIndex() << llvm::toString(std::move(error)) << kRemedy;
   if (header.endianness() != 0)
     return emitFileError(prefix + ".index")
@@ -71,15 +85,10 @@ FailureOr<StringRef> Checkpoint::locate(StringRef key,
                                         const pb::BundleEntry &entry) {
   std::string path = getShardPath(entry.shard_id());
   std::shared_ptr<llvm::MemoryBuffer> &shard = shards[entry.shard_id()];
-  if (!shard) {
-    auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
-                                            /*RequiresNullTerminator=*/false);
-    if (!file)
-      return emitFileError(path)
-             << "cannot read the shard that holds '" << key
-             << "': " << file.getError().message() << kRemedy;
-    shard = std::move(*file);
-  }
+  if (!shard)
+    shard = openPart(path, "the shard that holds '" + key + "'");
+  if (!shard)
+    return failure();
   StringRef bytes = shard->getBuffer().substr(entry.offset(), entry.size());
   if (std::ssize(bytes) != entry.size())
     return emitFileError(path)

@@ -56,6 +56,9 @@ private:
   FailureOr<StringRef> locate(StringRef key, const pb::BundleEntry &entry);
   FailureOr<StringRef> readPiece(StringRef key, const Piece &piece,
                                  Type element);
+  /// Gives null after an error, in which `what` stands for the file.
+  std::unique_ptr<llvm::MemoryBuffer> openPart(const Twine &path,
+                                               const Twine &what);
   InFlightDiagnostic emitFileError(const Twine &path);
   InFlightDiagnostic emitDamagedIndex();
   std::string getShardPath(int32_t shard) const;

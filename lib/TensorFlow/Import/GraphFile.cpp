@@ -12,6 +12,9 @@
 namespace mlir::graft::tf {
 namespace protobuf = google::protobuf;
 
+static constexpr StringRef kRemedy =
+    "; export a SavedModel, or save the graph with tf.io.write_graph";
+
 namespace {
 
 /// Keeps the text parser's first complaint; the rest follow from it.
@@ -34,6 +37,7 @@ struct OtherFormat {
   size_t offset;
   StringRef magic;
   StringRef description;
+  StringRef remedy = kRemedy;
 };
 
 } // namespace
@@ -42,17 +46,15 @@ static constexpr OtherFormat kOtherFormats[] = {
     {0, "\x89GRAFT", "a compiled Graft module"},
     {0, "\x89HDF", "an HDF5 file, such as a Keras model"},
     {0, "\x93NUMPY", "a NumPy array"},
-    {0, "PK\x03\x04", "a zip archive, such as a Keras model"},
-    {0, "\x1f\x8b", "compressed with gzip"},
-    {0, "version https://git-lfs", "a Git LFS pointer to a file not fetched"},
+    {0, "PK\x03\x04", "a zip archive, such as a Keras model",
+     "; unpack it, or export a SavedModel"},
+    {0, "\x1f\x8b", "compressed with gzip", "; unpack it"},
+    {0, kLFSPointer, "a Git LFS pointer to a file not fetched", kLFSRemedy},
     {4, "TFL3", "a TensorFlow Lite model"},
 };
 
 /// As deep as the binary parser goes. The text parser has no limit of its own.
 static constexpr int kMaxMessageDepth = 100;
-
-static constexpr StringRef kRemedy =
-    "; export a SavedModel, or save the graph with tf.io.write_graph";
 
 StringRef getName(FileKind kind) {
   constexpr StringRef kNames[] = {"GraphDef", "MetaGraph", "SavedModel"};
@@ -198,7 +200,7 @@ FailureOr<FileKind> parseModelFile(llvm::MemoryBufferRef file,
   for (const OtherFormat &format : kOtherFormats)
     if (bytes.substr(format.offset).starts_with(format.magic))
       return emitError(location) << "the file is " << format.description
-                                 << ", not a GraphDef" << kRemedy;
+                                 << ", not a GraphDef" << format.remedy;
 
   // The tag of a node's op is a control character, so no binary graph is text.
   FailureOr<FileKind> kind = llvm::none_of(bytes, isControl)

@@ -7,6 +7,10 @@
 
 namespace mlir::graft::tf {
 
+/// What a clone holds in place of a large file that it did not fetch.
+inline constexpr StringRef kLFSPointer = "version https://git-lfs",
+                           kLFSRemedy = "; run git lfs pull";
+
 enum class FileKind : uint8_t { GraphDef, MetaGraph, SavedModel };
 
 StringRef getName(FileKind kind);

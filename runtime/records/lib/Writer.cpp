@@ -1,8 +1,11 @@
 #include "graft/records/Writer.h"
 
 #include "Framing.h"
+#include "OutputFile.h"
+#include "graft/records/Error.h"
 
 #include <array>
+#include <system_error>
 #include <zlib.h>
 
 namespace graft::records {
@@ -21,8 +24,8 @@ void Writer::EndStream::operator()(z_stream *stream) const {
   delete stream;
 }
 
-Writer::Writer(std::string path, Compression compression)
-    : file(std::move(path)) {
+Writer::Writer(std::string path, Compression compression) try
+    : file(std::make_unique<OutputFile>(std::move(path))) {
   if (compression == Compression::None)
     return;
   constexpr int gzipWrapper = 16;
@@ -32,7 +35,11 @@ Writer::Writer(std::string path, Compression compression)
                        (compression == Compression::Gzip ? gzipWrapper : 0),
                    MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
     throw std::bad_alloc();
+} catch (const std::system_error &error) {
+  throw Error(Error::System, error.what());
 }
+
+Writer::~Writer() = default;
 
 void Writer::deflatePending(bool isLast) {
   std::array<char, deflateBytes> output;
@@ -42,14 +49,14 @@ void Writer::deflatePending(bool isLast) {
     stream->next_out = reinterpret_cast<Bytef *>(output.data());
     stream->avail_out = output.size();
     deflate(stream.get(), isLast ? Z_FINISH : Z_NO_FLUSH);
-    file.append({output.data(), output.size() - stream->avail_out});
+    file->append({output.data(), output.size() - stream->avail_out});
   } while (stream->avail_out == 0);
   pending.clear();
 }
 
 void Writer::append(std::string_view bytes) {
   if (!stream)
-    return file.append(bytes);
+    return file->append(bytes);
   for (size_t start = 0; start < bytes.size(); start += deflateBytes) {
     pending += bytes.substr(start, deflateBytes);
     if (pending.size() >= deflateBytes)
@@ -57,7 +64,7 @@ void Writer::append(std::string_view bytes) {
   }
 }
 
-void Writer::write(std::string_view payload) {
+void Writer::write(std::string_view payload) try {
   uint64_t length = payload.size();
   for (std::string_view part :
        {std::string_view(reinterpret_cast<char *>(&length), lengthBytes),
@@ -66,12 +73,16 @@ void Writer::write(std::string_view payload) {
     append(part);
     append({reinterpret_cast<char *>(&checksum), checksumBytes});
   }
+} catch (const std::system_error &error) {
+  throw Error(Error::System, error.what());
 }
 
-void Writer::commit() {
+void Writer::commit() try {
   if (stream)
     deflatePending(/*isLast=*/true);
-  file.commit();
+  file->commit();
+} catch (const std::system_error &error) {
+  throw Error(Error::System, error.what());
 }
 
 } // namespace graft::records

@@ -1,11 +1,15 @@
 #ifndef GRAFT_RECORDS_WRITER_H
 #define GRAFT_RECORDS_WRITER_H
 
-#include "graft/records/OutputFile.h"
-
 #include <memory>
+#include <string>
+#include <string_view>
 
 struct z_stream_s;
+
+namespace graft {
+class OutputFile;
+} // namespace graft
 
 namespace graft::records {
 
@@ -18,6 +22,7 @@ Compression chooseCompression(std::string_view path);
 class Writer {
 public:
   Writer(std::string path, Compression compression);
+  ~Writer();
 
   void write(std::string_view payload);
   void commit();
@@ -30,7 +35,7 @@ private:
   void append(std::string_view bytes);
   void deflatePending(bool isLast);
 
-  OutputFile file;
+  std::unique_ptr<OutputFile> file;
   std::unique_ptr<z_stream_s, EndStream> stream;
   /// What is yet to be compressed.
   std::string pending;

@@ -1,15 +1,17 @@
-#ifndef GRAFT_RECORDS_OUTPUTFILE_H
-#define GRAFT_RECORDS_OUTPUTFILE_H
+#ifndef GRAFT_FILES_OUTPUTFILE_H
+#define GRAFT_FILES_OUTPUTFILE_H
 
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <system_error>
 
-namespace graft::records {
+namespace graft {
 
 /// A file that appears whole, at `commit`, or not at all. Until then it has no
 /// name where the file system allows that, so even a killed process leaves
-/// nothing. A pipe, a device or /dev/stdout is written directly.
+/// nothing. A pipe, a device or /dev/stdout is written directly. Failures are
+/// thrown as std::system_error, whose message names the file.
 class OutputFile {
 public:
   explicit OutputFile(std::string path);
@@ -30,10 +32,14 @@ private:
 
   std::string path, destination, draft;
   int descriptor = -1;
-  bool isDirect = false, draftExists = false, hasFailed = false;
+  bool isDirect = false, draftExists = false;
+  std::error_code failure;
   std::string pending;
 };
 
-} // namespace graft::records
+/// Writes an OutputFile at once.
+void replaceFile(std::string path, std::string_view bytes);
 
-#endif // GRAFT_RECORDS_OUTPUTFILE_H
+} // namespace graft
+
+#endif // GRAFT_FILES_OUTPUTFILE_H

@@ -1,6 +1,4 @@
-#include "graft/records/OutputFile.h"
-
-#include "graft/records/Error.h"
+#include "OutputFile.h"
 
 #include <cerrno>
 #include <fcntl.h>
@@ -11,7 +9,7 @@
 
 namespace fs = std::filesystem;
 
-namespace graft::records {
+namespace graft {
 
 static constexpr size_t writeBytes = 256 << 10;
 static constexpr const char *ownDescriptors = "/proc/self/fd/";
@@ -61,14 +59,16 @@ OutputFile::~OutputFile() {
 }
 
 void OutputFile::require(bool succeeded) {
-  hasFailed |= !succeeded;
-  if (!succeeded)
-    failWithErrno("write", path);
+  if (succeeded)
+    return;
+  failure = std::error_code(errno, std::generic_category());
+  throw std::system_error(failure, "cannot write '" + path + "'");
 }
 
 void OutputFile::write(std::string_view bytes) {
-  if (hasFailed)
-    fail(Error::System, "cannot write '", path, "': an earlier write failed");
+  if (failure)
+    throw std::system_error(failure, "cannot write '" + path +
+                                         "': an earlier write failed");
   while (!bytes.empty()) {
     ssize_t count = ::write(descriptor, bytes.data(), bytes.size());
     require(count >= 0 || errno == EINTR);
@@ -114,4 +114,10 @@ void OutputFile::commit() {
   draftExists = false;
 }
 
-} // namespace graft::records
+void replaceFile(std::string path, std::string_view bytes) {
+  OutputFile file(std::move(path));
+  file.append(bytes);
+  file.commit();
+}
+
+} // namespace graft
