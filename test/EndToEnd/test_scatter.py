@@ -156,6 +156,12 @@ def test_sparse_segments_and_their_gradients(build, kind):
     program.check(normal(9, 5), np.int32([8, 0, 0, 3, 8]), np.int32([0, 0, 2, 2, 5]))
 
 
+def test_a_sparse_segment_checks_the_indices_of_empty_rows(build):
+    program = build(tf.sparse.segment_sum, spec(None, None), ids, ids)
+    program.check(normal(2, 0), np.int32([1]), np.int32([0]))
+    program.check_fails(normal(2, 0), np.int32([2]), np.int32([0]), match=r"2 is not in \[0, 2")
+
+
 def test_running_totals(build):
     def totals(x):
         return [

@@ -52,7 +52,12 @@ static Outputs segment(Node &node) {
 
 template <Divisor divisor>
 static Outputs sparseSegment(Node &node) {
-  Expr rows = node.rankedAtLeast(0, 1).gather(node.ranked(1, 1), 0);
+  Expr table = node.rankedAtLeast(0, 1), indices = node.ranked(1, 1);
+  // A gather checks no index of an empty row. Dynamic sizes are negative.
+  if (llvm::any_of(table.shape().drop_front(),
+                   [](int64_t n) { return n <= 0; }))
+    node.checkRange(indices, table.size(0), "index");
+  Expr rows = table.gather(indices, 0);
   Expr ids = readSortedIds(node, 2, rows.size(0));
   bool isCounted = node.op.getInputs().size() > 3;
   return reduceSorted(Reduction::sum, divisor, rows, ids,

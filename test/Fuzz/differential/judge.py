@@ -20,8 +20,9 @@ from .verdict import Finding, Verdict
 SAMPLES = (3, 9, 36)
 
 #: Failures that say what TensorFlow cannot do, and not that the program is wrong. It does not
-#: infer the shape of an empty list's elements from the writes that never ran.
-LIMITS = re.compile("not yet support|not supported on CPU|fully.defined")
+#: infer the shape of an empty list's elements from the writes that never ran, and it takes no
+#: gradient of a mirrored padding beside an empty axis.
+LIMITS = re.compile("not yet support|not supported on CPU|fully.defined|0 was not less than 0")
 
 APPLIES_TO = {
     "cpu": ["cpu"],

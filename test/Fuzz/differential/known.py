@@ -19,7 +19,8 @@ DIFFERENCES = {
     "needless error": [
         ("a check that TensorFlow omits", r"of (AvgPoolGrad|ResourceScatter\w+) must have size"),
         ("a check that TensorFlow omits", EMPTY_FEED, "SliceUpdate': cannot broadcast"),
-        ("a check that TensorFlow omits", EMPTY_FEED, r"Segment\w+Grad': index 0 is not in \[0, 0"),
+        ("a check that TensorFlow omits", EMPTY_FEED, r"Segment\w+Grad': index \d+ is not in"),
+        ("a check that TensorFlow omits", EMPTY_FEED, "ListGather': cannot read from an empty"),
         ("a check that TensorFlow omits", EMPTY_FEED, OWN_GRADIENTS, r"Gather\w*': index 0 is not"),
         ("groups of dynamic channels", "channels, but the filter takes", r"Feed\([^)]*None\)"),
     ],
