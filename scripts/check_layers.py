@@ -44,7 +44,14 @@ LAYERS = {
 # What libgraft_compiler.so offers to code without MLIR.
 EXPORTED = ("include/graft-c/compiler.h", "Compiler/Bridge.h", "Compiler/Tools.h")
 UPSTREAM = ("google/protobuf/", "lld/", "llvm/", "mlir/")
-SEARCHED = ("include", "runtime/include", "runtime/records/include", "runtime/lib", "runtime/files", "tools")
+SEARCHED = (
+    "include",
+    "runtime/include",
+    "runtime/records/include",
+    "runtime/lib",
+    "runtime/files",
+    "tools",
+)
 
 
 @functools.cache
