@@ -58,8 +58,8 @@ void expandFloat64Rounding(Operation *shader) {
     // From here up there are only whole numbers, so a sum with it rounds.
     constexpr double whole = 0x1p52;
     Real x(b, op.getOperand()), size = abs(x);
-    op.replaceAllUsesWith(Value(
-        select(size < whole, timesSignOf(size + whole - whole, x), x)));
+    op.replaceAllUsesWith(
+        Value(select(size < whole, timesSignOf(size + whole - whole, x), x)));
     op.erase();
   });
 }
