@@ -19,10 +19,13 @@ from .verdict import Finding, Verdict
 #: Noisy runs to try, in rounds, before a difference counts as wrong.
 SAMPLES = (3, 9, 36)
 
-#: Failures that say what TensorFlow cannot do, and not that the program is wrong. It does not
-#: infer the shape of an empty list's elements from the writes that never ran, and it takes no
-#: gradient of a mirrored padding beside an empty axis.
-LIMITS = re.compile("not yet support|not supported on CPU|fully.defined|0 was not less than 0")
+#: Failures that say what TensorFlow cannot do, and not that the program is wrong.
+LIMITS = re.compile(
+    "not yet support|not supported on CPU|data type is not supported"
+    "|fully.defined"  # An empty list's element shape, from writes that never ran
+    "|0 was not less than 0"  # The gradient of a mirrored padding beside an empty axis
+    "|filter_size does not have enough"  # The gradient of a convolution in groups
+)
 
 APPLIES_TO = {
     "cpu": ["cpu"],

@@ -14,7 +14,7 @@ DIFFERENCES = {
         ("a true derivative", OWN_GRADIENTS, "ResizeBilinearGrad|ProjectiveTransform"),
         ("a true derivative", OWN_GRADIENTS, "tensor_scatter_nd_update|InplaceUpdate"),
         ("a true derivative", OWN_GRADIENTS, "tensor_list_gather"),
-        ("a fault of TensorFlow's", OWN_GRADIENTS, r"MaxPoolGrad\(.*strides=\[1, 1, 1, 1\]"),
+        ("a fault of TensorFlow's", "gradients=", r"MaxPoolGrad\(.*strides=\[1, 1, 1, 1\]"),
     ],
     "needless error": [
         ("a check that TensorFlow omits", r"of (AvgPoolGrad|ResourceScatter\w+) must have size"),
