@@ -68,7 +68,8 @@ std::optional<Datum> Arguments::callBack(nb::handle function,
                                          const List &arguments) {
   try {
     if (!raised)
-      return convert(function(*ToPython()(arguments)));
+      return convert(
+          runOrSleep([&] { return function(*ToPython()(arguments)); }));
   } catch (...) {
     raised = std::current_exception();
   }
@@ -132,8 +133,10 @@ static nb::object call(const char *function, const nb::args &given) {
   }
   converter.rethrow();
   if (!outcome.warnings.empty())
-    nb::module_::import_("graft._scopes")
-        .attr("warn_caller")(trim(outcome.warnings, "warning: "));
+    runOrSleep([&] {
+      nb::module_::import_("graft._scopes")
+          .attr("warn_caller")(trim(outcome.warnings, "warning: "));
+    });
   if (outcome.result)
     return std::visit(ToPython(), outcome.result->value);
   PyErr_SetObject(PyExc_ValueError,

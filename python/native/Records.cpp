@@ -298,15 +298,15 @@ static void bindWriting(nb::module_ &module) {
 // NOLINTNEXTLINE(performance-unnecessary-value-param): nanobind declares it.
 NB_MODULE(_records, module) {
   nb::set_leak_warnings(false);
-  nb::register_exception_translator(
-      [](const std::exception_ptr &thrown, void *) {
-        try {
-          std::rethrow_exception(thrown);
-        } catch (const Error &error) {
-          nb::object exception = makeException(error);
-          PyErr_SetObject(exception.type().ptr(), exception.ptr());
-        }
-      });
+  nb::register_exception_translator([](const std::exception_ptr &thrown,
+                                       void *) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const Error &error) {
+      nb::object exception = runOrSleep([&] { return makeException(error); });
+      PyErr_SetObject(exception.type().ptr(), exception.ptr());
+    }
+  });
 
   bindReading(module);
   bindWriting(module);

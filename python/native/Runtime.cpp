@@ -288,7 +288,7 @@ private:
         nb::getattr(value, dtypeName).is(inputDTypes[index]) &&
         borrowed.tryBorrow(value))
       return nullptr;
-    nb::object converted = convert(index, value);
+    nb::object converted = runOrSleep([&] { return convert(index, value); });
     if (nb::isinstance<KeptResult>(converted))
       return nb::cast<const KeptResult &>(converted).handle.get();
     borrowed.borrow(converted);

@@ -6,7 +6,6 @@
 #include <exception>
 #include <pthread.h>
 #include <thread>
-#include <unistd.h>
 
 namespace nb = nanobind;
 using namespace std::chrono_literals;
@@ -22,12 +21,7 @@ void Unlocked::unlock() {
 
 void Unlocked::lock() {
   --unlockedThreads;
-  try {
-    PyEval_RestoreThread(thread);
-  } catch (...) {
-    while (true)
-      pause();
-  }
+  runOrSleep([&] { PyEval_RestoreThread(thread); });
 }
 
 void Unlocked::handleSignals() {

@@ -7,10 +7,23 @@
 
 #include <Python.h>
 
+#include <cxxabi.h>
+#include <unistd.h>
+
 namespace graft::python {
 
-/// Releases the lock while it lives. If Python has begun to exit by then, the
-/// thread sleeps until the process ends.
+/// For an `action` that may ask for the lock, as any Python code may. If Python
+/// has begun to exit by then, the thread sleeps until the process ends.
+auto runOrSleep(auto action) {
+  try {
+    return action();
+  } catch (const abi::__forced_unwind &) {
+    while (true)
+      pause();
+  }
+}
+
+/// Releases the lock while it lives.
 class Unlocked {
 public:
   Unlocked() { unlock(); }

@@ -37,6 +37,7 @@ def test_threads_keep_their_own_results_and_errors(files, target):
     [
         "cpu([[1]], 1)",
         "cpu([[1]], -1)",
+        "cpu([[1] * 1000] * 1000, 1)",
         "vulkan([[1]], 1)",
         "vulkan([[1]], -1)",
         "graft.compile(path)",
