@@ -70,6 +70,7 @@ in_root() {
     root=$1; shift
     mount -t proc proc "$root/proc"
     mount -t sysfs -o ro sysfs "$root/sys"
+    mount -t devpts -o newinstance,ptmxmode=666 devpts "$root/dev/pts"
     until [[ $1 == -- ]]; do
       mkdir -p "$root$2"
       mount --bind "$1" "$root$2"

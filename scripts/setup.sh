@@ -17,8 +17,9 @@ build_packages=(
   libsnappy-dev libzstd-dev lld-22 llvm-22-dev llvm-22-tools mesa-vulkan-drivers mlir-22-tools
   protobuf-compiler spirv-tools
 )
+# The manual's examples call cc and c++, which g++ provides.
 test_packages=(
-  binutils glslang-tools graphviz libclang-rt-22-dev libgmock-dev libgtest-dev
+  binutils g++ glslang-tools graphviz libclang-rt-22-dev libgmock-dev libgtest-dev
   libstdc++-12-dev-arm64-cross pkgconf python3-dev python3-venv qemu-user vulkan-validationlayers
 )
 # TensorFlow is the tests' oracle. Graft itself never uses it.
