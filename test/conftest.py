@@ -14,6 +14,11 @@ os.environ |= {
 }
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Workers must agree on the tests' names, and encoders need not give the same bytes twice."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield

@@ -77,15 +77,22 @@ def _make_features(features):
     return {"feature": {key: make_feature(values) for key, values in features.items()}}
 
 
+def _serialize(message):
+    """Protobuf otherwise orders a map differently in each process."""
+    return message.SerializeToString(deterministic=True)
+
+
 def example(**features):
-    return tf.train.Example(features=_make_features(features)).SerializeToString()
+    return _serialize(tf.train.Example(features=_make_features(features)))
 
 
 def sequence_example(context, **lists):
     steps = {key: {"feature": list(map(make_feature, steps))} for key, steps in lists.items()}
-    return tf.train.SequenceExample(
-        context=_make_features(context), feature_lists={"feature_list": steps}
-    ).SerializeToString()
+    return _serialize(
+        tf.train.SequenceExample(
+            context=_make_features(context), feature_lists={"feature_list": steps}
+        )
+    )
 
 
 def field(number, *parts):
