@@ -196,4 +196,9 @@ ElementsAttr getConstValue(Operation *op) {
                              : nullptr;
 }
 
+bool declaresInvariants(tg::NodeOp loop) {
+  auto body = dyn_cast_if_present<tg::FuncAttr>(getAttr(loop, "body"));
+  return !body || !body.getName().getValue().contains("_rewritten");
+}
+
 } // namespace mlir::graft::tf

@@ -135,6 +135,21 @@ def test_a_gather_in_a_branch(build, frames):
     )
 
 
+@pytest.mark.parametrize("declared", [(0, 0), (None, None)])
+def test_a_variable_that_starts_with_another_shape_than_the_body_gives(build, declared):
+    def summarize(x, start, n):
+        def step(_, y, summary):
+            return y * tf.cos(y), tf.reshape(tf.reduce_sum(summary) + tf.reduce_sum(y), [1, 1])
+
+        invariants = tuple(map(tf.TensorShape, [[], [20], [None, None]]))
+        y, summary = repeat(n, step, x, start, shape_invariants=invariants)
+        return summary, tf.gradients(y, x)
+
+    program = build(summarize, spec(20), spec(*declared), COUNT)
+    for count in (0, 3):
+        program.check(normal(20), normal(0, 0), np.int32(count))
+
+
 @pytest.mark.parametrize("row", [(), (2,)])
 def test_jacobian_of_a_scan(build, row):
     def jacobian(x):

@@ -101,6 +101,20 @@ def test_functions_branches_and_loops():
     assert_shapes_are_tensorflows(build)
 
 
+def test_a_loop_that_tf_gradients_rewrote():
+    with tf.Graph().as_default() as original:
+        x = v1.placeholder(tf.float32, [3])
+        y, z = tf.while_loop(
+            lambda y, _: y[0] < 9,
+            lambda y, _: (y * y, tf.ones([1, 4])),
+            (x, tf.ones([2, 4])),
+            (x.shape, tf.TensorShape([None, 4])),
+        )
+        tf.gradients(y, x)
+    graph = graft.Graph.load(original.as_graph_def())
+    assert [graph.get_tensor_by_name(each.name).shape for each in (y, z)] == [(3,), (None, 4)]
+
+
 def test_what_graft_cannot_compile_is_no_misfit():
     with graft.Graph().as_default():
         x, axis = graft.placeholder(float, [None, 3]), graft.placeholder(int, [])

@@ -71,6 +71,11 @@ ElementsAttr getTensorAttr(tg::NodeOp node, StringRef name);
 /// What the Const node `op` holds. Null if `op` is null or another op.
 ElementsAttr getConstValue(Operation *op);
 
+/// Whether a While's `output_shapes` are its invariants. When tf.gradients
+/// rewrites a loop, it puts the shapes of the body's results there, which the
+/// initial values need not fit. Only the body's name tells of it.
+bool declaresInvariants(tg::NodeOp loop);
+
 } // namespace mlir::graft::tf
 
 #endif // GRAFT_TENSORFLOW_OPTABLE_H

@@ -246,7 +246,8 @@ void NodeInferrer::Impl::inferBranches(tg::NodeOp node,
 void NodeInferrer::Impl::inferLoop(tg::NodeOp node,
                                    ArrayRef<TensorFacts> inputs,
                                    Facts &outputs) {
-  fillShapes(outputs, getAttr(node, "output_shapes"));
+  if (declaresInvariants(node))
+    fillShapes(outputs, getAttr(node, "output_shapes"));
   if (llvm::all_of(outputs, [](auto &each) { return each.type.hasRank(); })) {
     for (auto [output, input] : llvm::zip(outputs, inputs))
       output.contents = input.contents;

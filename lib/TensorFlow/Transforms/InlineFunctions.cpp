@@ -211,19 +211,28 @@ Inliner::Values Inliner::inlineCall(tg::NodeOp caller, Attribute callee,
   return results;
 }
 
+static Type getInvariant(tg::NodeOp loop, size_t index, Type elementType) {
+  auto shapes = dyn_cast_if_present<ArrayAttr>(getAttr(loop, "output_shapes"));
+  auto shape = shapes && index < shapes.size()
+                   ? dyn_cast<tg::ShapeAttr>(shapes[index])
+                   : nullptr;
+  if (!shape || !shape.getRanked())
+    return UnrankedTensorType::get(elementType);
+  if (declaresInvariants(loop))
+    return shape.withElementType(elementType);
+  // Inference finds the sizes again, but nothing else may tell the rank.
+  SmallVector<int64_t> sizes(shape.getSizes().size(), ShapedType::kDynamic);
+  return RankedTensorType::get(sizes, elementType);
+}
+
 Inliner::Values Inliner::expandWhile(tg::NodeOp node) {
   Location location = node.getLoc();
-  auto shapes = dyn_cast_if_present<ArrayAttr>(getAttr(node, "output_shapes"));
   SmallVector<Value> inits;
   SmallVector<Type> invariants;
   for (auto [index, input] : llvm::enumerate(node.getInputs())) {
     Type elementType = getValueElementType(input);
     inits.push_back(readAs(builder, location, input, elementType));
-    auto shape = shapes && index < shapes.size()
-                     ? dyn_cast<tg::ShapeAttr>(shapes[index])
-                     : nullptr;
-    invariants.push_back(shape ? shape.withElementType(elementType)
-                               : UnrankedTensorType::get(elementType));
+    invariants.push_back(getInvariant(node, index, elementType));
   }
   auto loop = tg::WhileOp::create(builder, location, invariants, inits);
 
