@@ -47,6 +47,14 @@ def one_element_update(x: Any, n: Any) -> Any:
     return repeat(n, step, tf.fill([n + 1], x[0, 0]))
 
 
+def scan_gradient(x: Any, n: Any) -> Any:
+    terms = tf.fill([n], x[0, 0])
+    with tf.GradientTape() as tape:
+        tape.watch(terms)
+        sums = tf.scan(lambda total, term: tf.tanh(total + term), terms)
+    return tape.gradient(sums, terms)
+
+
 def fixed_shapes(x: Any, n: Any) -> Any:
     return repeat(n, lambda _, y: tf.tanh(y @ tf.transpose(x) @ x + 1), x)
 
@@ -65,7 +73,7 @@ def time_call(module: graft.Module, trips: int) -> float:
 def measure_times(folder: Path) -> None:
     print("| Loop | Target | Trips | ms | ms for 10 times the trips | Ratio |")
     print("|---|---|---|---|---|---|")
-    for loop in (growing_rows, growing_columns, tensor_array, one_element_update):
+    for loop in (growing_rows, growing_columns, tensor_array, one_element_update, scan_gradient):
         for target, trips in zip(TARGETS, [10_000, 1_000], strict=True):
             module = compile_loop(loop, folder, target)
             np.testing.assert_allclose(module(X, np.int32(9)), loop(X, 9), atol=1e-5)

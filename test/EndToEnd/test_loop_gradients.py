@@ -1,8 +1,5 @@
 """The gradients that TensorFlow writes for loops and branches, which keep values in lists."""
 
-import time
-import timeit
-
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -104,15 +101,14 @@ def test_a_trip_does_not_cost_the_length_of_a_list(tmp_path, frames):
     smooth = with_gradient(lambda x: tf.scan(lambda a, b: tf.tanh(a + b), x))
     program = Program(smooth, [spec(None)], tmp_path, frames=frames)
 
-    def measure(trips):
-        x = normal(trips)
-        return min(
-            timeit.repeat(lambda: program.module(x), number=1, repeat=3, timer=time.process_time)
-        )
+    def count_allocations(trips):
+        program.run(normal(trips))
+        return program.module.statistics.allocations
 
     program.check(normal(50), tolerance=1e-4)
-    # A trip that copied or made a list would take this past 200.
-    assert measure(20_000) < 100 * measure(1_000)
+    # Each is a scalar that a list keeps. To copy or make a list would take two more.
+    per_trip = (count_allocations(2_000) - count_allocations(1_000)) // 1_000
+    assert per_trip <= (5 if frames else 4)
 
 
 def test_ctc_loss(build):
