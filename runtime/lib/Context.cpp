@@ -89,7 +89,7 @@ struct Context::Services {
 
   /// Runs `action`, and returns 1 if it throws.
   template <typename Action>
-  static int64_t guard(GraftContext *context, Action action) noexcept {
+  static int64_t guard(GraftContext *context, const Action &action) noexcept {
     try {
       action(get(context));
       return 0;
